@@ -1,0 +1,1 @@
+"""Reads the repository: config, lessons, git history, logs, grades and text."""

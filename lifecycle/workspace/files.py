@@ -1,0 +1,95 @@
+"""Files into bytes, text and JSON rows, within the stated limits."""
+
+import codecs
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+
+from lifecycle.errors import LifecycleError
+from lifecycle.text import quote
+from lifecycle.workspace.places import within
+from lifecycle.workspace.problems import Ledger
+
+MIB = 1 << 20
+LOG_LIMIT = 512 * MIB
+TEXT_LIMIT = LINE_LIMIT = MIB
+_MERGE_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+
+Row = TypeVar("Row")
+
+
+def inside(root: str, path: str) -> bool:
+    """Whether a path stays in the workspace once its links are followed."""
+    return within(os.path.realpath(os.path.join(root, path)), root)
+
+
+def read_bytes(root: str, path: str, limit: int) -> bytes:
+    try:
+        descriptor = os.open(os.path.join(root, path), os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            size = os.fstat(descriptor).st_size
+            data = os.read(descriptor, size) if size <= limit else b""
+        finally:
+            os.close(descriptor)
+        if data and path.endswith(".gz"):
+            with gzip.open(os.path.join(root, path)) as packed:
+                size = len(data := packed.read(limit + 1))
+    except (OSError, EOFError, zlib.error) as error:
+        raise LifecycleError(f"Cannot read {quote(path)}: {getattr(error, 'strerror', None) or error}.") from error
+    if size > limit:
+        raise LifecycleError(f"{quote(path)} is over the limit of {limit // MIB} MiB. Split it into smaller files.")
+    return data
+
+
+def decode(data: bytes, path: str) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise LifecycleError(f"{quote(f'{path}:{line}')} is not UTF-8. Save the file as UTF-8.") from error
+
+
+def read_text(root: str, path: str) -> str | None:
+    """A file's exact text, with its line endings and any BOM; None if there is no such file."""
+    if not os.path.isfile(os.path.join(root, path)):
+        return None
+    if not inside(root, path):
+        raise LifecycleError(f"{quote(path)} is a link out of the repository. Replace it with a copy.")
+    return decode(read_bytes(root, path, TEXT_LIMIT), path)
+
+
+def log_files(root: str, folder: str) -> list[str]:
+    """The JSON Lines files in and under a folder, in order. Links are not followed."""
+    if not (os.path.isdir(os.path.join(root, folder)) and inside(root, folder)):
+        return []
+    found = []
+    for entry in os.scandir(os.path.join(root, folder)):
+        if entry.is_file(follow_symlinks=False):
+            if entry.name.lower().endswith((".jsonl", ".jsonl.gz")):
+                found.append(f"{folder}/{entry.name}")
+        elif entry.is_dir(follow_symlinks=False):
+            found += log_files(root, f"{folder}/{entry.name}")
+    return sorted(found)
+
+
+def read_rows(root: str, path: str, decoder: msgspec.json.Decoder[Row], ledger: Ledger) -> Iterator[tuple[int, Row]]:
+    """Each good row with its line number. The ledger counts and names the broken ones."""
+    data = read_bytes(root, path, LOG_LIMIT).removeprefix(codecs.BOM_UTF8)
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line or line.isspace():
+            continue
+        ledger.read += 1
+        if len(line) > LINE_LIMIT:
+            ledger.drop("broken", path, number, f"it is over the limit of {LINE_LIMIT // MIB} MiB")
+            continue
+        try:
+            yield number, decoder.decode(line)
+        except RecursionError:
+            ledger.drop("broken", path, number, "it is nested too deeply")
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            cause = "it is a merge marker" if line.startswith(_MERGE_MARKERS) else quote(str(error).replace("`", "'"))
+            ledger.drop("broken", path, number, cause)

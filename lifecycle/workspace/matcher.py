@@ -1,0 +1,52 @@
+"""Whether a keyword, pattern or name matches a text, as gptme decides it.
+
+The hook imports this on every call: keep it light.
+"""
+
+REGEX_SECONDS = 0.1  # an expression that needs longer counts as no match
+
+
+def normalize(text: str) -> str:
+    return text.strip().lower()
+
+
+def anchor(keyword: str) -> str:
+    """The longest literal part of a keyword, which every match contains. Empty if it can match nothing."""
+    return max(normalize(keyword).split("*"), key=len)
+
+
+def keyword_matches(keyword: str, lowered: str) -> bool:
+    """A substring in any case, with no word boundary. `*` stands for any run of word characters."""
+    keyword = normalize(keyword)
+    if "*" not in keyword:
+        return bool(keyword) and keyword in lowered
+    parts = keyword.split("*")
+    if keyword == "*" or not all(part in lowered for part in parts):
+        return False
+    import re
+
+    return pattern_matches(r"\w*".join(re.escape(part) for part in parts if part) or r"\w*", lowered)
+
+
+def pattern_matches(pattern: str, lowered: str) -> bool:
+    import regex
+
+    try:
+        return regex.search(pattern.strip(), lowered, regex.IGNORECASE, timeout=REGEX_SECONDS) is not None
+    except (regex.error, TimeoutError, RecursionError):
+        return False
+
+
+def pattern_fault(pattern: str) -> str:
+    import re
+
+    try:
+        re.compile(pattern.strip())
+    except (re.error, RecursionError, OverflowError) as error:
+        return str(error)
+    return ""
+
+
+def name_matches(name: str, lowered: str) -> bool:
+    name = name.lower()
+    return bool(name) and any(name.replace("-", joint) in lowered for joint in ("-", " ", ""))

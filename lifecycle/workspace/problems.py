@@ -1,0 +1,49 @@
+"""What is wrong with the data, and how much it matters."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from lifecycle.text import count, quote
+
+NAMED_LINES = 20
+
+
+class Severity(IntEnum):
+    FATAL = 0  # the command exits with 1
+    BLOCKING = 1  # figures are shown, but nothing is proposed or closed
+    WARNING = 2
+    NOTE = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    severity: Severity
+    message: str
+
+
+@dataclass
+class Ledger:
+    """Counts the rows read and dropped, and collects the problems met on the way."""
+
+    read: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    _problems: list[Problem] = field(default_factory=list)
+
+    def add(self, severity: Severity, message: str) -> None:
+        self._problems.append(Problem(severity, message))
+
+    def drop(self, kind: str, file: str, line: int, cause: str) -> None:
+        self.dropped[kind] += 1
+        if self.dropped[kind] <= (1 if kind == "duplicate" else NAMED_LINES):
+            severity = Severity.NOTE if kind == "duplicate" else Severity.WARNING
+            self.add(severity, f"{quote(f'{file}:{line}')} was skipped: {cause}.")
+
+    @property
+    def problems(self) -> list[Problem]:
+        totals = [
+            Problem(Severity.NOTE, f"Skipped {count(number, f'{kind} row')} in all, of {self.read:,} read.")
+            for kind, number in self.dropped.items()
+            if number > 1
+        ]
+        return self._problems + totals

@@ -1,0 +1,59 @@
+"""YAML read as nodes, which keep their positions and never expand an alias."""
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from lifecycle.errors import LifecycleError
+from lifecycle.text import quote
+
+NESTING_LIMIT = 100
+_READER = YAML(typ="safe")
+
+
+def compose(text: str, path: str) -> Node | None:
+    try:
+        if sum(map(text.count, "[{-?:")) > 10 * NESTING_LIMIT:  # the C composer recurses, and could crash
+            _check_nesting(text, path)
+        node: Node | None = _READER.compose(text)
+    except (YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}:{mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", None) or error
+        raise LifecycleError(f"{quote(where)} is not valid YAML: {quote(cause)}.") from error
+    if node is not None and not isinstance(node, MappingNode):
+        raise LifecycleError(f"{quote(f'{path}:{node.start_mark.line + 1}')} should hold `key: value` pairs.")
+    return node
+
+
+def _check_nesting(text: str, path: str) -> None:
+    depth = 0
+    for event in YAML(typ="safe").parse(text):
+        kind = type(event).__name__
+        depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
+        if depth > NESTING_LIMIT:
+            where = f"{path}:{event.start_mark.line + 1}"
+            raise LifecycleError(f"{quote(where)} is nested over the limit of {NESTING_LIMIT} levels.")
+
+
+def fields(node: Node | None) -> dict[str, Node]:
+    """A mapping's values by key. Of two equal keys the last wins, as it does in gptme."""
+    if not isinstance(node, MappingNode):
+        return {}
+    return {key.value: value for key, value in node.value if isinstance(key, ScalarNode)}
+
+
+def items(node: Node | None) -> list[Node]:
+    """A list's items. One value counts as a list of one."""
+    return list(node.value) if isinstance(node, SequenceNode) else [node] if scalar(node) and node else []
+
+
+def scalar(node: Node | None) -> str:
+    return str(node.value) if isinstance(node, ScalarNode) and not str(node.tag).endswith(":null") else ""
+
+
+def strings(node: Node | None) -> tuple[str, ...]:
+    """The items that are text. gptme ignores numbers and the like."""
+    if node is None:
+        return ()
+    return tuple(item.value for item in items(node) if str(item.tag).endswith(":str") and scalar(item).strip())
