@@ -41,6 +41,10 @@ class Past:
     rewritten: float = -math.inf  # when the body became what it is now
     changes: list[Change] = field(default_factory=list)  # oldest first
 
+    @property
+    def changed(self) -> float:
+        return self.changes[-1].time if self.changes else -math.inf
+
 
 @dataclass
 class History:

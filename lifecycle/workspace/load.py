@@ -102,9 +102,7 @@ def load_workspace(root: str, window: Window) -> Workspace:
     )
 
 
-def _discard_one_armed_days(
-    lines: list[list[Event]], matches: Matches, config: Config, ledger: Ledger
-) -> None:
+def _discard_one_armed_days(lines: list[list[Event]], matches: Matches, config: Config, ledger: Ledger) -> None:
     """Where the hook's trajectory log is missing, only the withheld arm is left, and it compares with nothing."""
     covered = {event.time // DAY for events in lines for event in events if isinstance(event, Injection)}
     hook = [(n, e) for n, e in enumerate(lines) if e and isinstance(e[0], Dropout) and e[0].matched is None]

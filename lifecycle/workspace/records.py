@@ -30,7 +30,7 @@ class Record(msgspec.Struct, gc=False):
     grades: dict[str, float]
     text_paths: tuple[str, ...]
     automatic: bool  # graded by the recorder, which any other grade outranks
-    other_scores: tuple[str, ...]  # fields that could be a grade, where the configured one is missing
+    other_scores: tuple[str, ...]  # the names of the fields that could be a grade
     file: str
     line: int
 
@@ -51,15 +51,14 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
     if not isinstance(dimensions, dict):
         raise ValueError("'grades' is not an object")
     found = [*dimensions.items(), ("llm_judge_score", row.get("llm_judge_score"))]
-    grades = {name.lower(): score for name, value in found if value is not None and (score := _score(value)) is not None}
+    grades = {
+        name.lower(): score for name, value in found if value is not None and (score := _score(value)) is not None
+    }
     value = row.get(grade_field, dimensions.get(grade_field.removeprefix("grades.")))
-    others: tuple[str, ...] = ()
     if (grade := _score(value)) is not None:
         grades[MAIN] = grade
     elif str(value).strip().lower() not in _BLANK and value is not None:
         raise ValueError(f"the grade {value!r} is not a number from 0 to 1")
-    else:
-        others = tuple(key for key, value in row.items() if type(value) is float and 0 <= value <= 1)
     moment = row.get("start_time") or row.get("timestamp")
     return Record(
         "" if identifier is None else str(identifier).strip().lower(),
@@ -70,7 +69,7 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         grades,
         tuple([str(path) for path in (journal, transcript) if path]),
         row.get("grader") == "automatic",
-        others,
+        tuple([key for key, value in row.items() if type(value) is float and 0 <= value <= 1]),
         file,
         line,
     )

@@ -1,0 +1,45 @@
+"""The group of commands, and the one place where an error becomes a message and an exit code."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from lifecycle.cli import measure
+from lifecycle.cli.common import FOLDER, say
+from lifecycle.errors import LifecycleError
+from lifecycle.text import printable, quote
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on this
+        except OSError as error:
+            message = f"{error.strerror or error}{f': {quote(error.filename)}' if error.filename else ''}."
+        except LifecycleError as error:
+            message = str(error)
+        for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+            if token := os.environ.get(name, "").strip():
+                message = message.replace(token, "***")
+        say(f"{click.style('Error:', fg='red', bold=True)} {printable(message)}\n", err=True)
+        sys.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("--repo", type=FOLDER, metavar="DIR", help="The repository. Default: the current one.")
+@click.version_option(package_name="lesson-lifecycle", prog_name="lifecycle")
+@click.pass_context
+def cli(context: click.Context, repo: str | None) -> None:
+    """Measure an agent's lessons by randomized dropout, and maintain them by pull request."""
+    context.obj = repo
+
+
+for command in (measure.plan, measure.apply, measure.report, measure.explain, measure.bundles, measure.weights):
+    cli.add_command(command)

@@ -1,0 +1,1 @@
+"""Writes: the working tree, commits and pull requests."""

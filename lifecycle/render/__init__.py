@@ -1,0 +1,1 @@
+"""Shows: terminal, Markdown, JSON and HTML."""

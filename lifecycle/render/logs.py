@@ -1,0 +1,16 @@
+"""Output that is safe in a GitHub Actions log, whatever users' text it holds."""
+
+import json
+import re
+
+from lifecycle.text import BREAK
+
+
+def defused(text: str) -> str:
+    """Break up what the runner would take for a workflow command."""
+    return re.sub(r"(?m)^((?:\s|\x1b\[[\d;]*m)*):(?=:)", rf"\1:{BREAK}", text).replace("##[", f"##{BREAK}[")
+
+
+def to_json(value: object) -> str:
+    """Escapes keep the values exact."""
+    return json.dumps(value, indent=2).replace("##[", "#\\u0023[") + "\n"
