@@ -1,6 +1,7 @@
 """All that is measured about a workspace. Each part is worked out when first asked for."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Analysis:
         self._health: dict[int, Health] = {}
         order = np.argsort(self.matches.lesson, kind="stable")
         bounds = np.searchsorted(self.matches.lesson[order], np.arange(len(workspace.lessons) + 1)).tolist()
-        self._rows = [order[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        self._rows = [order[start:end] for start, end in pairwise(bounds)]
         self._observed_before: Ints = np.concatenate([[0], np.cumsum(self.sessions.observed)])
 
     @cached_property

@@ -62,7 +62,7 @@ def contrast(coins: Matches, outcome: Floats, groups: Ints, size: int, *, pooled
 class Tails:
     """Corrects z-scores for skewed grades, whose small samples reach far more often than a normal curve allows.
 
-    This is a saddlepoint approximation: the coins are held fixed and the residuals drawn from their pooled distribution.
+    A saddlepoint approximation: the coins are held fixed and the residuals drawn from their pooled distribution.
     """
 
     def __init__(self, residuals: Floats) -> None:

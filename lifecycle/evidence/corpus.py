@@ -64,7 +64,8 @@ class Corpus:
     def occurrences(self, lines: Ints) -> Ints:
         """The sessions of each line in turn, `repeats[line]` of them for each."""
         sizes = self.repeats[lines]
-        return self._sessions[np.repeat(self._starts[lines] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())]
+        offsets: Ints = np.repeat(self._starts[lines] - np.cumsum(sizes) + sizes, sizes)
+        return self._sessions[offsets + np.arange(len(offsets))]
 
     def sessions_with(self, *keywords: str) -> Bools:
         return self.mark(self.occurrences(self.lines_with(*keywords)))

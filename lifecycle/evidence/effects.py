@@ -106,7 +106,7 @@ class Effects:
         notable = np.flatnonzero(self.contrasts.measured & (np.abs(z) > 1.5))
         if len(notable):
             tails, centred = Tails(self.model.residual[self.model.coins.session]), self.model.coins.centred
-            for lesson in notable:
+            for lesson in notable.tolist():
                 self.contrasts.error[lesson] *= z[lesson] / tails.correct(z[lesson], centred[self.rows(lesson)])
 
     @cached_property

@@ -109,7 +109,7 @@ def _buckets(model: Model, rows: Bools, names: list[str]) -> list[Bucket]:
 def _within(strata: Ints, outcome: Floats, columns: list[Bools]) -> list[Estimate]:
     if not columns:
         return []
-    return regress(np.array([demean(column * 1.0, strata) for column in columns]).T, demean(outcome, strata))
+    return regress(np.array([demean(column.astype(float), strata) for column in columns]).T, demean(outcome, strata))
 
 
 def _resolution(analysis: Analysis, effect: Estimate | None) -> Resolution | None:

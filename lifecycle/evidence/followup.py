@@ -78,7 +78,10 @@ def _after_archive(outcome: Outcome, _: float) -> tuple[Result, str]:
 def _after_keywords(outcome: Outcome, min_effect: float) -> tuple[Result, str]:
     before, after, projected = outcome.effect_before, outcome.effect_after, outcome.change.projected_rate
     sessions, rate, narrowed = outcome.sessions, outcome.rate_after, outcome.change.action == "narrow"
-    story = f"In {count(sessions, 'session')} since, the match rate went from {percent(outcome.rate_before)} to {percent(rate)}"
+    story = (
+        f"In {count(sessions, 'session')} since, the match rate went from "
+        f"{percent(outcome.rate_before)} to {percent(rate)}"
+    )
     story += "." if projected is None else f" (projected: {percent(projected)})."
     if after:
         story += f" The effect is {signed(after.delta)} ({signed(after.low)} to {signed(after.high)})"

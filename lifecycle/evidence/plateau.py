@@ -48,7 +48,8 @@ def _flat_grade(analysis: Analysis) -> Iterator[Signal]:
             yield Signal(
                 "flat-grade",
                 f"The mean grade, {means.mean():.2f}, has not risen in {int(np.ptp(days)) + 1} days: it moved by "
-                f"{signed(rise.delta)} ({signed(rise.low)} to {signed(rise.high)}). Try new kinds of task or a finer grade.",
+                f"{signed(rise.delta)} ({signed(rise.low)} to {signed(rise.high)}). Try new "
+                "kinds of task or a finer grade.",
             )
 
 
@@ -77,6 +78,7 @@ def _neglected_categories(analysis: Analysis) -> Iterator[Signal]:
         elif earlier_share * recent.sum() >= 15 and recent_in[code] < earlier_share * recent.sum() / 5:
             yield Signal(
                 "neglected-category",
-                f"{quote(name)} was {percent(earlier_share)} of sessions, but {percent(recent_in[code] / recent.sum())} "
+                f"{quote(name)} was {percent(earlier_share)} of sessions, but "
+                f"{percent(recent_in[code] / recent.sum())} "
                 "in the last 14 days. Schedule some of that work, or its lessons go unmeasured.",
             )

@@ -68,7 +68,8 @@ def _unfair_coins(coins: Matches, sessions: Sessions, groups: Ints) -> dict[int,
         if abs(share_z(withheld, expected, flips)) > _ALARM and abs(withheld - expected) > 0.1 * expected:
             found[group] = (
                 f"the withheld share is {percent(withheld / flips)} where the logged rate is "
-                f"{percent(expected / flips)} (a sample ratio mismatch: lines of one arm are lost, or the rate is wrong)"
+                f"{percent(expected / flips)} (a sample ratio mismatch: lines of one arm "
+                "are lost, or the rate is wrong)"
             )
         elif kept and withheld and 0 < scored < flips:
             shares = (scored - scored_withheld) / kept, scored_withheld / withheld
@@ -164,6 +165,7 @@ def _spikes(sessions: Sessions) -> Iterator[Problem]:
                     name = date_of(moment) if kind == "day" else sessions.labels[kind].names[code]
                     yield Problem(
                         Severity.WARNING,
-                        f"A spike: {percent(shares[code])} of the grades for {kind} {quote(name)} are exactly {value:g}, "
+                        f"A spike: {percent(shares[code])} of the grades for {kind} "
+                        f"{quote(name)} are exactly {value:g}, "
                         f"against {percent(elsewhere[code])} elsewhere. Store a grader's failure as null.",
                     )

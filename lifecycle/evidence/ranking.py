@@ -7,7 +7,7 @@ import numpy as np
 from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.findings import Finding
 from lifecycle.evidence.slices import Slices
-from lifecycle.workspace.policy import FALLBACK
+from lifecycle.workspace.places import FALLBACK
 
 BUNDLE_SIZE = 7
 _BIAS, _EFFECT = 0.05, 0.02  # the usual sizes of confounding and of a true effect

@@ -38,7 +38,7 @@ class _Split:
         groups = coins.lesson * slices + slice_of_session[coins.session]
         cells = self.cells = effects.model.contrast(effects.counted, groups, effects.size * slices)
         usable = cells.measured & (np.minimum(cells.kept, cells.withheld) >= 8)
-        weight = ratio(usable * 1.0, cells.error**2).reshape(shape)
+        weight = ratio(usable.astype(float), cells.error**2).reshape(shape)
         difference, weights = cells.difference.reshape(shape), weight.sum(axis=1)
         mean = ratio((weight * difference).sum(axis=1), weights)
         q = (weight * (difference - mean[:, None]) ** 2).sum(axis=1)
@@ -88,7 +88,7 @@ class Slices:
         matches, size = self.analysis.matches, len(self.analysis.findings)
         hits = np.bincount(matches.lesson * PERIODS + self._period[matches.session], minlength=size * PERIODS)
         sessions = np.bincount(self._period[self.analysis.sessions.observed], minlength=PERIODS)
-        return hits.reshape(size, PERIODS) * 1.0, np.tile(sessions * 1.0, (size, 1))
+        return hits.reshape(size, PERIODS).astype(float), np.tile(sessions.astype(float), (size, 1))
 
     @cached_property
     def _rate_drifts(self) -> Bools:
@@ -97,8 +97,8 @@ class Slices:
         expected = sessions * ratio(hits.sum(axis=1), sessions.sum(axis=1))[:, None]
         freedom = np.where(hits.sum(axis=1) >= 20, (sessions > 0).sum(axis=1) - 1, 0)
         rates = ratio(hits, sessions)
-        large = rates.max(axis=1) >= 1.5 * np.where(sessions > 0, rates, 1).min(axis=1)
-        return _stands_out(ratio((hits - expected) ** 2, expected).sum(axis=1), freedom) & large  # type: ignore[no-any-return]
+        large: Bools = rates.max(axis=1) >= 1.5 * np.where(sessions > 0, rates, 1).min(axis=1)
+        return _stands_out(ratio((hits - expected) ** 2, expected).sum(axis=1), freedom) & large
 
     def categories(self, finding: Finding) -> list[CategoryEffect]:
         """By planned category alone, as the inferred one is a result of the session."""

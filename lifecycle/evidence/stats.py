@@ -69,7 +69,7 @@ def discoveries(p_values: Floats, rate: float) -> Bools:
     """Benjamini and Hochberg's procedure."""
     ordered = np.sort(p_values)
     passing = ordered[ordered <= rate * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
-    return p_values <= passing.max(initial=-1.0)
+    return p_values <= float(passing.max(initial=-1.0))
 
 
 def chi_square_tail(statistic: float, freedom: int) -> float:

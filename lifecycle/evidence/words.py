@@ -5,21 +5,25 @@ import re
 from lifecycle.workspace.lesson import Lesson
 
 FUNCTION_WORDS = frozenset(
-    """a about above after against all also am an and any are around as at be because been before being below between
-    both but by can could did do does during each for from had has have he her here his how i if in inside instead into
-    is it its just like may me might more most much must my near of off on once only onto or other our out over she
-    should since so some such than that the their them then there these they this those though through to under until
-    up upon us very via was we were what when where whether which while who why will with within without would you
-    your""".split()
+    """
+    a about above after against all also am an and any are around as at be because been before being below between
+    both but by can could did do does during each for from had has have he her here his how i if in inside instead
+    into is it its just like may me might more most much must my near of off on once only onto or other our out over
+    she should since so some such than that the their them then there these they this those though through to under
+    until up upon us very via was we were what when where whether which while who why will with within without would
+    you your
+    """.split()
 )
 # Words that say little alone, since any kind of software work uses them.
 GENERIC_WORDS = frozenset(
-    """action add agent branch build change changes check cli code command commands commit config context create current
-    data directory error errors exception executing exit failed failure file files fix function get git issue issues
-    lesson line list log main make message name new next no not note open output path pr problem process project pull
-    query repo request result results return review run running script see session set show start state status step
-    steps summary system task tasks test tests time tool try type update use used user using value warning work
-    working""".split()
+    """
+    action add agent branch build change changes check cli code command commands commit config context create
+    current data directory error errors exception executing exit failed failure file files fix function get git
+    issue issues lesson line list log main make message name new next no not note open output path pr problem
+    process project pull query repo request result results return review run running script see session set show
+    start state status step steps summary system task tasks test tests time tool try type update use used user using
+    value warning work working
+    """.split()
 )
 WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 # A run of plain words. Numbers, paths, identifiers and quoted values end it, as they differ from session to session.

@@ -22,7 +22,7 @@ def may_change(analysis: Analysis, path: str) -> bool:
     """State files change rarely, and only where the recorder obeys them."""
     history = analysis.workspace.history
     changed = history.state_changed.get(path)
-    if analysis.recorder != Form.OURS or (changed and 0 > analysis.sessions.newest - changed - QUIET_DAYS * DAY):
+    if analysis.recorder != Form.OURS or (changed and analysis.sessions.newest - changed - QUIET_DAYS * DAY < 0):
         return False
     if path in history.state_reverted:
         raise HeldBack("an earlier change to this file was reverted, which is final")

@@ -12,10 +12,10 @@ from lifecycle.workspace.times import date_of
 def propose_restore(analysis: Analysis, finding: Finding) -> Proposal | None:
     """Only a lesson's latest change is undone, and never one that itself undid another."""
     lesson, library = finding.lesson, analysis.workspace.library
-    *earlier, change = analysis.workspace.past(lesson).changes or [None]
-    if change is None or any(
-        e and (set(e.added) & set(change.removed) or set(e.removed) & set(change.added)) for e in earlier
-    ):
+    if not (changes := analysis.workspace.past(lesson).changes):
+        return None
+    *earlier, change = changes
+    if any(set(old.added) & set(change.removed) or set(old.removed) & set(change.added) for old in earlier):
         return None
     # Somebody else's expansion that does harm is an over-broad keyword like any other.
     if not change.ours and not (change.action == "expand" and lesson.active):

@@ -73,7 +73,8 @@ def observational(finding: Finding) -> Paragraph:
     observed, gap = finding.observed, finding.confounding
     text = (
         f"Simply comparing the {observed.sessions:,} sessions that had it with those that did not gives "
-        f"{signed(observed.raw_delta)}, or {signed(observed.within.delta)} within category (p {p_value(observed.within)})."
+        f"{signed(observed.raw_delta)}, or {signed(observed.within.delta)} within "
+        f"category (p {p_value(observed.within)})."
     )
     if gap is not None and finding.causal:
         kind = "harder" if gap < 0 else "easier"

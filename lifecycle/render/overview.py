@@ -53,7 +53,8 @@ def problems(plan: Plan, worst: Severity = Severity.NOTE) -> list[str]:
     analysis = plan.analysis
     latest = analysis.sessions.newest - 7 * 86400
     haunting = [
-        f"{quote(finding.lesson.path)} is archived, but is still being injected. Has the agent pulled, or is there a copy?"
+        f"{quote(finding.lesson.path)} is archived, but is still being injected. Has the "
+        "agent pulled, or is there a copy?"
         for finding in analysis.findings
         if not finding.lesson.active and not finding.lesson.fault and len(finding.rows)
         if analysis.workspace.past(finding.lesson).changes or finding.lesson.status == "archived"
@@ -92,3 +93,10 @@ def close_to_a_verdict(plan: Plan) -> list[Block]:
         if plan.close or not plan.proposals
     ]
     return section("Closest to a verdict", Table(["Lesson", "Effect (95% interval)", "Chance", "Needs"], rows, "lrrr"))
+
+
+def data_quality(plan: Plan) -> list[Block]:
+    ledger = plan.analysis.workspace.ledger
+    dropped = ledger.dropped.total()
+    rows = f"{ledger.read:,} rows read, {ledger.read - dropped:,} used, {dropped:,} dropped."
+    return section("Data quality", shortened([rows, *problems(plan)], 100))

@@ -36,16 +36,18 @@ def applied_view(plan: Plan) -> list[Block]:
 
 def diff(edit: FileEdit, context: int = 1) -> str:
     before, after = ((text or "").splitlines() for text in (edit.before, edit.after))
-    names = (
-        f"{side}/{edit.path}" if text is not None else "/dev/null" for side, text in zip("ab", edit[1:], strict=True)
-    )
-    return "\n".join(difflib.unified_diff(before, after, *names, n=context, lineterm=""))
+    old = "/dev/null" if edit.before is None else f"a/{edit.path}"
+    new = "/dev/null" if edit.after is None else f"b/{edit.path}"
+    return "\n".join(difflib.unified_diff(before, after, old, new, n=context, lineterm=""))
 
 
 def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
     finding, text = proposal.finding, pull_request.lead(plan, proposal)
     if finding and finding.causal:
-        text += f" Effect {case.with_interval(finding.causal)}, from {finding.kept:,} kept and {finding.withheld:,} withheld."
+        text += (
+            f" Effect {case.with_interval(finding.causal)}, from {finding.kept:,} kept "
+            f"and {finding.withheld:,} withheld."
+        )
     if finding and finding.observed:
         text += f" Leave-one-out says {signed(finding.observed.within.delta)}."
     lines = []

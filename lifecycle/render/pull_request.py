@@ -4,6 +4,7 @@ import posixpath
 import shlex
 
 from lifecycle.evidence.findings import Finding
+from lifecycle.evidence.followup import Outcome
 from lifecycle.proposals.lesson_edits import is_override
 from lifecycle.proposals.narrow import effect_off_topic
 from lifecycle.proposals.plan import Plan
@@ -108,7 +109,8 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
             Paragraph(f"**Merging** {merging}.{checked}"),
             Paragraph(
                 "**Closing** means no, and so does reverting: this will not be proposed again. To take back a no, "
-                f"reopen this pull request or add `{RETRY}` to its title. If you push to the branch, the bot leaves it alone."
+                f"reopen this pull request or add `{RETRY}` to its title. If you push to the "
+                "branch, the bot leaves it alone."
             ),
         ],
         BODY_LIMIT,
@@ -180,3 +182,9 @@ def _doubt(plan: Plan, proposal: Proposal, finding: Finding) -> str:
             f"the effect was measured where the lesson fires now, and may be smaller in the new sessions.{reliability}"
         )
     return "the grade may miss something that this lesson protects. If so, give the lesson a `confound_note`."
+
+
+def follow_up(outcome: Outcome) -> str:
+    """The one comment on a merged pull request."""
+    verdicts = {"worked": "This change worked.", "missed": "This change did not do what was expected."}
+    return f"**{verdicts.get(outcome.result, 'This change did harm.')}** {outcome.detail}"

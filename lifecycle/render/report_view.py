@@ -82,7 +82,7 @@ def keyword_health(report: Report) -> list[Block]:
 
 def corpus_view(report: Report) -> list[Block]:
     """All that is about more than one lesson."""
-    plan, ledger = report.plan, report.plan.analysis.workspace.ledger
+    plan = report.plan
     groups = [
         [
             group.trait,
@@ -94,8 +94,6 @@ def corpus_view(report: Report) -> list[Block]:
         for group in report.groups
     ]
     repeats = [f"{quote(item.lesson.path)}: {text}" for item in report.lessons if (text := case.repeats(plan, item))]
-    dropped = ledger.dropped.total()
-    rows = f"{ledger.read:,} rows read, {ledger.read - dropped:,} used, {dropped:,} dropped."
     step = overview.next_step(plan.analysis)
     return [
         *_ensemble(report.ensemble),
@@ -106,7 +104,7 @@ def corpus_view(report: Report) -> list[Block]:
         *section("Redundancy", shortened(repeats, 20)),
         *section("Past changes", shortened([case.outcome_line(outcome) for outcome in plan.outcomes], 20)),
         *overview.held_back(plan),
-        *section("Data quality", shortened([rows, *overview.problems(plan)], 100)),
+        *overview.data_quality(plan),
         *([Paragraph(step)] if step else []),
     ]
 
@@ -131,7 +129,8 @@ def _ensemble(ensemble: Ensemble) -> list[Block]:
         )
         lines.append(
             f"The grade {'is too coarse to show small effects: it ' * resolution.coarse}takes "
-            f"{count(resolution.distinct, 'value')}, and {percent(resolution.commonest_share)} are {resolution.commonest:g}. "
+            f"{count(resolution.distinct, 'value')}, and "
+            f"{percent(resolution.commonest_share)} are {resolution.commonest:g}. "
             f"The smallest detectable effect is {resolution.smallest_overall:.3f} overall{each}."
         )
     return section(

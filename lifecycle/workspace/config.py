@@ -37,7 +37,7 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     token_budget: Count = 50_000
     grader: str = "builtin"
     withhold_safety: bool = False
-    gptme_plugin: bool = False
+    gptme_plugin: bool = True
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):

@@ -19,7 +19,7 @@ from lifecycle.workspace.library import TEMPLATE, Library, load_library
 from lifecycle.workspace.lint import load_faults
 from lifecycle.workspace.policy import Manifest, load_manifest
 from lifecycle.workspace.problems import Ledger, Severity
-from lifecycle.workspace.records import join, read_records
+from lifecycle.workspace.records import join, read_records, record_files
 from lifecycle.workspace.sessions import Sessions, Window, tabulate
 from lifecycle.workspace.texts import Texts, read_always_loaded, read_texts
 from lifecycle.workspace.times import DAY, date_of
@@ -58,7 +58,8 @@ def load_workspace(root: str, window: Window) -> Workspace:
         tracked = pool.submit(git.tracked_files, root)
         reading_history = pool.submit(read_history, root, library, [config.manifest, places.BUNDLES])
         events = read_events(root, config, ledger)
-        sessions = tabulate(events, join(read_records(root, config, ledger), events, config, ledger), window)
+        records = read_records(root, record_files(root, config), config, ledger)
+        sessions = tabulate(events, join(records, events, config, ledger), window)
     history = reading_history.result()
     identities = Identities(library, history)
     lines = [events.get(session, []) for session in sessions.ids]

@@ -11,6 +11,7 @@ RECORDS = "state/sessions/session-records*.jsonl*"
 MANIFEST = "state/lesson-policy/manifest.yaml"
 BUNDLES = "state/lesson-policy/bundles.yaml"
 WEIGHTS = "state/lesson-policy/weights.yaml"
+FALLBACK = "fallback"  # the bundle for a session whose category has none
 
 
 def find_root(start: str) -> str:

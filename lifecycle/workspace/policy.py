@@ -15,7 +15,6 @@ from lifecycle.workspace.lesson import BOM, Lesson
 from lifecycle.workspace.yaml_nodes import compose, fields, items, scalar, strings
 
 EXEMPT, PROVEN, PROBATION, TRIALS = "exempt", "validated_core", "probation", "trial_keywords"
-FALLBACK = "fallback"
 
 
 @dataclass

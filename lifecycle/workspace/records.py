@@ -3,7 +3,7 @@
 import glob
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -18,6 +18,7 @@ MAIN = "grade"  # the name of the configured grade among a session's dimensions
 KNOWN_BEFOREHAND = ("recommended_category", "model", "harness", "run_type", "trigger", "context_tier")
 LABELS = (*KNOWN_BEFOREHAND, "category")
 RECORD_DECODER = msgspec.json.Decoder(dict[str, Any])
+_AUTHORITY = {"automatic": -1, "given": 1}  # by `grader`; any other record stands between
 _BLANK = (None, "", "null", "none", "nan", "n/a")
 
 
@@ -29,7 +30,8 @@ class Record(msgspec.Struct, gc=False):
     labels: tuple[str, ...]  # in the order of LABELS
     grades: dict[str, float]
     text_paths: tuple[str, ...]
-    automatic: bool  # graded by the recorder, which any other grade outranks
+    project: str
+    authority: int  # of its grade
     other_scores: tuple[str, ...]  # the names of the fields that could be a grade
     file: str
     line: int
@@ -68,7 +70,8 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         tuple([sys.intern(str(label).strip().lower()) if (label := row.get(key)) else "" for key in LABELS]),
         grades,
         tuple([str(path) for path in (journal, transcript) if path]),
-        row.get("grader") == "automatic",
+        str(row.get("project") or ""),
+        _AUTHORITY.get(str(row.get("grader")), 0),
         tuple([key for key, value in row.items() if type(value) is float and 0 <= value <= 1]),
         file,
         line,
@@ -82,15 +85,19 @@ def _score(value: Any) -> float | None:
         return None
 
 
+def by_authority(paths: Iterable[str]) -> list[str]:
+    """Archives first, so that the main file wins."""
+    files = (path for path in paths if not path.endswith((".lock", ".tmp", ".bak", "~")))
+    return sorted(files, key=lambda path: ("archive" not in path, path))
+
+
 def record_files(root: str, config: Config) -> list[str]:
-    """In rising order of authority: archives, the main file, then our own grades."""
     found = {path for pattern in config.records for path in glob.glob(pattern, root_dir=root, recursive=True)}
-    paths = [path for path in found if not path.endswith((".lock", ".tmp", ".bak", "~")) and inside(root, path)]
-    return sorted(paths, key=lambda path: ("archive" not in path, path)) + log_files(root, config.grades_dir)
+    return by_authority(path for path in found if inside(root, path)) + log_files(root, config.grades_dir)
 
 
-def read_records(root: str, config: Config, ledger: Ledger) -> Iterator[Record]:
-    for path in record_files(root, config):
+def read_records(root: str, paths: list[str], config: Config, ledger: Ledger) -> Iterator[Record]:
+    for path in paths:
         for line, row in read_rows(root, path, RECORD_DECODER, ledger):
             if row.get("duplicate_of"):
                 ledger.drop("duplicate", path, line, "it is marked `duplicate_of`")
@@ -131,10 +138,10 @@ def _merge(earlier: Record, later: Record, is_repeat: bool, ledger: Ledger) -> R
             ledger.drop("conflicting", earlier.file, earlier.line, cause)
         else:
             ledger.drop("duplicate", earlier.file, earlier.line, "a later row is for the same session")
-    if later.automatic and not earlier.automatic and MAIN in earlier.grades:
+    if later.authority < earlier.authority and MAIN in earlier.grades:
         earlier, later = later, earlier
     if MAIN not in later.grades:
-        later.automatic = earlier.automatic
+        later.authority = earlier.authority
     later.grades = earlier.grades | later.grades
     later.labels = tuple(new or old for old, new in zip(earlier.labels, later.labels, strict=True))
     later.text_paths = later.text_paths + earlier.text_paths

@@ -56,10 +56,10 @@ class Sessions:
     @cached_property
     def observed(self) -> Bools:
         """Sessions whose lessons are known. A record with no log counts if logging was on at the time."""
-        logged = self.form != Form.NONE
+        logged: Bools = self.form != Form.NONE
         if not logged.any():
             return logged
-        first, last = self.time[logged][[0, -1]]
+        first, last = map(float, self.time[logged][[0, -1]])
         return logged | ((self.time >= first - DAY) & (self.time <= last + DAY))
 
     @cached_property

@@ -1,0 +1,1 @@
+"""Sets a workspace up, and checks each link from lesson to pull request."""

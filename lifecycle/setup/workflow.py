@@ -1,0 +1,53 @@
+"""The weekly workflow that `init` writes."""
+
+import glob
+import json
+import re
+from importlib.metadata import distribution
+
+from lifecycle.workspace.files import read_text
+
+PATH = ".github/workflows/lesson-lifecycle.yml"
+PLACEHOLDER = "OWNER/lesson-lifecycle@COMMIT"
+_TEXT = """\
+name: Lesson lifecycle
+on:
+  schedule:
+    - cron: "23 5 * * 1"
+  workflow_dispatch:
+permissions: {{}}
+concurrency: lesson-lifecycle
+jobs:
+  propose:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write # to push its branches
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          submodules: true
+          persist-credentials: false
+      - uses: {action}
+"""
+
+
+def workflow_text(action: str) -> str:
+    return _TEXT.format(action=action)
+
+
+def installed_from() -> str:
+    """The action at the commit that this copy was installed from, if that was on GitHub."""
+    origin = json.loads(distribution("lesson-lifecycle").read_text("direct_url.json") or "{}")
+    found = re.search(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin.get("url", ""))
+    return f"{found[1]}@{origin['vcs_info']['commit_id']}" if found and "vcs_info" in origin else PLACEHOLDER
+
+
+def find_workflow(root: str) -> tuple[str, str] | None:
+    """The path and text of the workflow that runs the bot."""
+    for path in sorted(glob.glob(".github/workflows/*.y*ml", root_dir=root)):
+        text = read_text(root, path) or ""
+        if path == PATH or re.search(r"lesson-lifecycle@|lifecycle propose", text):
+            return path, text
+    return None
