@@ -65,7 +65,7 @@ class Corpus:
         """The sessions of each line in turn, `repeats[line]` of them for each."""
         sizes = self.repeats[lines]
         offsets: Ints = np.repeat(self._starts[lines] - np.cumsum(sizes) + sizes, sizes)
-        return self._sessions[offsets + np.arange(len(offsets))]
+        return self._sessions.take(offsets + np.arange(len(offsets)))
 
     def sessions_with(self, *keywords: str) -> Bools:
         return self.mark(self.occurrences(self.lines_with(*keywords)))

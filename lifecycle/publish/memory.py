@@ -6,6 +6,7 @@ from lifecycle.evidence.analysis import Analysis
 from lifecycle.proposals.proposal import Proposal
 from lifecycle.publish.branches import branch_name
 from lifecycle.publish.forge import Pull
+from lifecycle.publish.marker import Marker
 from lifecycle.render.pull_request import RETRY
 from lifecycle.workspace.history import UNCOMMITTED, Change
 from lifecycle.workspace.identity import UNKNOWN

@@ -68,7 +68,8 @@ def plan_setup(root: str, *, replace: bool, action: str | None) -> Setup:
         )
     setup.notes.append(
         "Commit these files. Then run `lifecycle collect --commit` and push, as often as you like, to share the logs. "
-        'On GitHub, turn on "Allow GitHub Actions to create and approve pull requests". `lifecycle doctor` checks the rest.'
+        'On GitHub, turn on "Allow GitHub Actions to create and approve pull requests". '
+        "`lifecycle doctor` checks the rest."
     )
     return setup
 

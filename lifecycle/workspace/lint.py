@@ -59,4 +59,4 @@ def _key_faults(lesson: Lesson) -> Iterator[str]:
             for item in items(node):
                 if not strings(item):
                     line = quote(f"{lesson.path}:{item.start_mark.line + 1}")
-                    yield f"{line}: gptme ignores the keyword {quote(scalar(item) or '…')}, as it is not text. Quote it."
+                    yield f"{line}: gptme ignores the keyword {quote(scalar(item) or '…')}, which is not text."
