@@ -19,7 +19,9 @@ BOT = "lifecycle"
 
 
 def lifecycle(root: Path, *args: str) -> str:
-    return subprocess.run([sys.executable, "-m", "lifecycle", *args], cwd=root, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [sys.executable, "-m", "lifecycle", *args], cwd=root, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def make(world: World, seed: int, root: Path) -> Simulation:
@@ -34,7 +36,9 @@ def make(world: World, seed: int, root: Path) -> Simulation:
 
 def play(world: World, player: str, seed: int) -> tuple[Score, float]:
     """The score, and the mean grade while playing. Rivals get the hook that their users run, not our recorder."""
-    simulation = Simulation(replace(world, recorder="hook") if player != BOT and world.recorder == "ours" else world, seed)
+    simulation = Simulation(
+        replace(world, recorder="hook") if player != BOT and world.recorder == "ours" else world, seed
+    )
     weeks: list[Edits] = []
     with tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch, "workspace"), simulation) if player == BOT else None
@@ -58,14 +62,17 @@ def play(world: World, player: str, seed: int) -> tuple[Score, float]:
 def audit(world: World, seed: int) -> dict[str, tuple[int, int]]:
     """How often each kind of figure is right, of how many, on a history with no edits."""
     with tempfile.TemporaryDirectory() as scratch:
-        truth = {lesson.path: lesson for lesson in make(world, seed, root := Path(scratch, "workspace")).lessons}
+        root = Path(scratch, "workspace")
+        truth = {lesson.path: lesson for lesson in make(world, seed, root).lessons}
         report, bundles = (json.loads(lifecycle(root, command, "--format=json")) for command in ("report", "bundles"))
     # A lesson with a broad keyword has two effects, and so no one truth to cover.
     measured = [(item["causal"], truth[item["path"]]) for item in report["lessons"] if item["causal"]]
     whole = report["ensemble"]
     checks = {
         "intervals that cover": [c["low"] <= true.on_topic <= c["high"] for c, true in measured if not true.common],
-        "bundled lessons that help": [truth[p].on_topic >= LEAST_EFFECT for own in bundles["bundles"].values() for p in own],
+        "bundled lessons that help": [
+            truth[p].on_topic >= LEAST_EFFECT for own in bundles["bundles"].values() for p in own
+        ],
         "ensemble intervals that cover zero": [whole["low"] <= 0 <= whole["high"]] if whole else [],
         "no-helpful-lesson shown": [any(item["signal"] == "no-helpful-lesson" for item in report["plateau"])],
     }

@@ -43,7 +43,9 @@ def main(root: Path) -> None:
             if fired := [word for word in lesson.keywords if keyword_matches(word, "\n".join(seen).lower())]:
                 rate = 0 if lesson.targets else EPSILON
                 kept = rng.random() >= rate
-                arms["matched" if kept else "withheld"].append({"path": lesson.path, "effective_epsilon": rate, "matched_by": fired})
+                arms["matched" if kept else "withheld"].append(
+                    {"path": lesson.path, "effective_epsilon": rate, "matched_by": fired}
+                )
                 grade += kept * (PLANTED.get(lesson.key, USUAL)[2] if lesson in present else OFF_TOPIC_EFFECT)
         line = {"ts": round(start.timestamp()), "session_id": session, "epsilon": EPSILON, **arms}
         line |= {"harness": "simulated", "category": category}

@@ -110,6 +110,10 @@ class Effects:
                 self.contrasts.error[lesson] *= z[lesson] / tails.correct(z[lesson], centred[self.rows(lesson)])
 
     @cached_property
+    def levels(self) -> tuple[Floats, Floats]:
+        return levels(*self._data, self.model.coins[self.counted], self.size)
+
+    @cached_property
     def posterior(self) -> Posterior:
         """Zero for lessons that are not measured."""
         result = Posterior(np.zeros(self.size), np.zeros(self.size), np.zeros(self.size))
@@ -117,7 +121,7 @@ class Effects:
         if measured.any():
             coins = self.model.coins[self.counted]
             figures = [contrasts.difference / contrasts.gap, contrasts.error / contrasts.gap]
-            figures += [*levels(*self._data, coins, self.size), group_mean(coins.lesson, coins.shown, self.size)]
+            figures += [*self.levels, group_mean(coins.lesson, coins.shown, self.size)]
             fitted = posterior(*(figure[measured] for figure in figures), min_effect=self._min_effect)
             for whole, part in zip(result, fitted, strict=True):
                 whole[measured] = part

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lifecycle.evidence.analysis import Analysis
+from lifecycle.evidence.contrast import Contrasts
 from lifecycle.evidence.ensemble import pooled_effect
-from lifecycle.evidence.stats import Estimate, discoveries
+from lifecycle.evidence.stats import Estimate, discoveries, ratio
 from lifecycle.workspace.lesson import Lesson
 
 LEAST_LESSONS, MOST_GROUPS = 3, 60
@@ -51,6 +52,15 @@ def measure_groups(analysis: Analysis) -> list[Group]:
         chosen[members[trait]] = True
         effect = pooled_effect(effects.model, effects.counted & chosen[effects.model.coins.lesson])
         if effect and len(members[trait]) >= LEAST_LESSONS:
-            groups.append(Group(*trait, len(members[trait]), effect, False))
+            error = max(effect.error, _error_between_lessons(effects.contrasts, members[trait]))
+            groups.append(Group(*trait, len(members[trait]), Estimate(effect.delta, error), False))
     found = discoveries(np.array([group.effect.p for group in groups]), 0.05)
     return [group._replace(stands_out=bool(flag)) for group, flag in zip(groups, found, strict=True)]
+
+
+def _error_between_lessons(contrasts: Contrasts, lessons: list[int]) -> float:
+    """The jackknife, so that one strong lesson cannot speak for its whole group."""
+    kept, withheld = contrasts.kept[lessons], contrasts.withheld[lessons]
+    weight = ratio(kept * withheld, kept + withheld)
+    top, bottom = weight * contrasts.difference[lessons], weight * contrasts.gap[lessons]
+    return float(np.sqrt((len(lessons) - 1) * ratio(top.sum() - top, bottom.sum() - bottom).var()))

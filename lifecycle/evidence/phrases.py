@@ -23,7 +23,7 @@ from lifecycle.evidence.words import (
     quoted_signals,
     signal_text,
 )
-from lifecycle.workspace.coins import Bools, Ints
+from lifecycle.workspace.coins import Bools
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.matcher import keyword_matches
 
@@ -42,7 +42,6 @@ class Phrase:
     rate: float | None = None  # None: not replayed
     gain: float = 0.0  # the share of sessions that it adds to the lesson's
     missed: int = 0  # past sessions that had it, and not the lesson
-    lift: float | None = None
 
 
 def rate_ceiling(rate: float, cap: float) -> float:
@@ -78,45 +77,47 @@ class Miner:
         category = self.workspace.sessions.any_category.codes
         chance = group_mean(category[corpus.has_text], covered[corpus.has_text], int(category.max()) + 1)[category]
         own = quoted_signals(lesson) + plain_signals(lesson)
-        known = corpus.lines_with(*keywords)
+        known = np.zeros(len(corpus.lines), bool)
+        known[corpus.lines_with(*keywords)] = True
         texts = [*own, *self._mine(lesson, covered, known)]
         texts = [text for text in dict.fromkeys(texts) if text not in refused and self.is_fit(text, keywords)]
         corpus.search(texts)
         scale = replay.precision / replay.recall / corpus.size
 
-        candidates: list[tuple[Phrase, Bools]] = []
-        for text in texts:
-            # A phrase in the same line as a keyword goes with the lesson by construction, which proves nothing.
-            apart = corpus.mark(corpus.occurrences(np.setdiff1d(corpus.lines_with(text), known, assume_unique=True)))
-            together, expected, size = int((apart & covered).sum()), float(chance[apart].sum()), int(apart.sum())
+        title, situation = content_words(lesson.title), covered
+
+        def weigh(text: str, rate: float) -> Phrase | None:
+            """By the lines that it adds. One that shares a line with a keyword goes with the lesson by construction."""
             hit = corpus.sessions_with(text)
-            phrase = Phrase(text, "lesson" if text in own else "sessions", float(hit.sum()) * scale)
-            phrase.lift = together / expected if expected else None
-            related = together >= max(LEAST_SUPPORT, 1.6 * expected, size / 10) and count_z(together, expected) > 3
-            if related or (text in own and size * scale <= max(_RARE, min(3 * rate, 3 * _RARE))):
-                candidates.append((phrase, hit))
+            if (missed := int(np.count_nonzero(hit & ~covered))) < max(LEAST_SUPPORT, 0.04 * covered.sum()):
+                return None
+            lines = corpus.lines_with(text)
+            apart = corpus.mark(corpus.occurrences(lines[~known[lines]]))
+            together, expected, size = int((apart & situation).sum()), float(chance[apart].sum()), int(apart.sum())
+            lift, surprise = (1.5, 2.5) if text in own or title <= content_words(text) else (2.5, 4)
+            related = (
+                together >= max(LEAST_SUPPORT, lift * expected, size / 10) and count_z(together, expected) > surprise
+            )
+            vouched = text in own and size * scale <= max(_RARE, min(3 * rate, 3 * _RARE))
+            if not (related or vouched) or rate + missed * scale > ceiling:
+                return None
+            return Phrase(
+                text, "lesson" if text in own else "sessions", float(hit.sum()) * scale, missed * scale, missed
+            )
 
         chosen: list[Phrase] = []
         ceiling = rate_ceiling(rate, self.workspace.config.max_match_rate)
-        while candidates and len(chosen) < MOST_PHRASES:
-            for phrase, hit in candidates:
-                phrase.missed = int((hit & ~covered).sum())
-                phrase.gain = phrase.missed * scale
-            least = max(LEAST_SUPPORT, 0.04 * covered.sum())
-            candidates = [pair for pair in candidates if pair[0].missed >= least and rate + pair[0].gain <= ceiling]
-            if candidates:
-                # Of two that catch nearly the same sessions, the lesson's own wording wins, and then the fuller one.
-                most = max(phrase.missed for phrase, _ in candidates)
-                near = [pair for pair in candidates if pair[0].missed >= 0.9 * most]
-                phrase, hit = max(
-                    near, key=lambda pair: (pair[0].source == "lesson", pair[0].missed, len(pair[0].text))
-                )
-                candidates = [pair for pair in candidates if pair[0] is not phrase]
-                chosen.append(phrase)
-                covered, rate = covered | hit, rate + phrase.gain
+        while len(chosen) < MOST_PHRASES and (phrases := [phrase for text in texts if (phrase := weigh(text, rate))]):
+            # Of two that catch nearly the same sessions, the lesson's own wording wins, and then the fuller one.
+            most = max(phrase.missed for phrase in phrases)
+            near = [phrase for phrase in phrases if phrase.missed >= 0.9 * most]
+            chosen.append(best := max(near, key=lambda item: (item.source == "lesson", item.missed, len(item.text))))
+            known[corpus.lines_with(best.text)] = True
+            covered, rate = covered | corpus.sessions_with(best.text), rate + best.gain
+            texts = [phrase.text for phrase in phrases]
         return chosen
 
-    def _mine(self, lesson: Lesson, covered: Bools, known: Ints) -> list[str]:
+    def _mine(self, lesson: Lesson, covered: Bools, known: Bools) -> list[str]:
         """Whole phrases about the lesson's topic, from the lines that go most with its sessions."""
         corpus, topic = self.corpus, self._topic(lesson)
         link = np.zeros(len(corpus.lines))
@@ -179,12 +180,15 @@ def _spans(line: str, topic: dict[str, int]) -> Iterator[tuple[str, tuple[str, .
             if words[start] in FUNCTION_WORDS:
                 continue
             link = related = unrelated = 0
+            wandered = False  # into a part of the sentence that has not come back to the topic
             for end in range(start, min(start + MOST_WORDS, len(words) - 1)):
                 if words[end] in FUNCTION_WORDS:
+                    wandered |= words[end] in _CONNECTIVES
                     continue
                 weight = topic.get(words[end], 0)
                 link, related, unrelated = link + weight, related + (weight > 0), unrelated + (weight == 0)
-                if link >= 3 and related >= unrelated:
+                wandered &= not weight
+                if link >= 3 and related >= unrelated and not wandered:
                     yield words[start - 1], words[start : end + 1], words[end + 1]
 
 

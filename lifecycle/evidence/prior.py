@@ -3,7 +3,7 @@
 Each lesson brings two nearly independent figures: its randomized effect, and its *level*, which is how its sessions
 compare with all others. The level is the effect plus an unknown bias. The mixture learns from this corpus how common
 effects of each size are, how large the biases run, and how often an effect shows in the level at all (a lesson that
-only makes up for trouble leaves none). Where levels mislead, they lose their weight.
+only makes up for trouble does not). Where levels mislead, they lose their weight.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from lifecycle.workspace.coins import Floats
 _SIZES = np.array([0.025, 0.055, 0.10, 0.17, 0.30])
 _MEANS = np.concatenate([-_SIZES[::-1], [0], _SIZES])
 _SPREADS = np.maximum(0.3 * np.abs(_MEANS), 0.003)
-_HARM_SIDE = _MEANS < 0
+_NONE = len(_SIZES)
 # Before any data, 19 lessons in 20 do nothing. These count as so many lessons already seen.
 _EFFECT_COUNTS = np.array([0.05, 0.15, 0.25, 0.2, 0.1, 28, 0.1, 0.2, 0.25, 0.15, 0.05])
 _BIASES = np.array([0.015, 0.035, 0.07, 0.15, 0.3])
@@ -51,9 +51,10 @@ def posterior(
     log_causal = _log_density(delta - _MEANS, total_variance)
     causal = np.exp(log_causal - log_causal.max(axis=1, keepdims=True))[:, :, None]
     noise = (level_error[:, None] ** 2 + _BIASES**2)[:, None, :]
-    hidden = causal * np.exp(_log_density(offset[:, :, None], noise))
-    seen = _log_density((offset - shown * mean)[:, :, None], (shown**2 * variance)[:, :, None] + noise)
-    visible = causal * np.exp(seen)
+    visible, hidden = (
+        causal * np.exp(_log_density((offset - part * mean)[:, :, None], (part**2 * variance)[:, :, None] + noise))
+        for part in (shown, shown - 1)
+    )
 
     effects, biases = _EFFECT_COUNTS / _EFFECT_COUNTS.sum(), _BIAS_COUNTS / _BIAS_COUNTS.sum()
     visibility = np.full(len(_MEANS), 0.5)
@@ -68,16 +69,26 @@ def posterior(
         biases = biases * by_bias + _BIAS_COUNTS
         biases /= biases.sum()
         effects = (counts + _EFFECT_COUNTS) / (counts + _EFFECT_COUNTS).sum()
-        for side in (_HARM_SIDE, _MEANS > 0):
+        for side in (_MEANS < 0, _MEANS > 0):
             visibility[side] = (seen_counts[side].sum() + _VISIBLE_COUNT) / (counts[side].sum() + 2 * _VISIBLE_COUNT)
 
     share = (as_visible + as_hidden) * scale[:, None]
+    share *= _chance_of_any_effect(-np.log(scale).sum(), hidden[:, _NONE, :])
     spread = np.sqrt(variance)
     return Posterior(
         harms=(share * _upper_tail((mean + min_effect) / spread)).sum(axis=1),
         helps=(share * _upper_tail((min_effect - mean) / spread)).sum(axis=1),
         mean=(share * mean).sum(axis=1),
     )
+
+
+def _chance_of_any_effect(log_likelihood: float, inert: Floats) -> float:
+    """Against a corpus in which no lesson does anything, so that one lucky lesson among hundreds is not believed."""
+    inert, biases = inert + 1e-300, _BIAS_COUNTS / _BIAS_COUNTS.sum()
+    for _ in range(_STEPS):
+        biases = biases * (1 / (inert @ biases) @ inert) + _BIAS_COUNTS
+        biases /= biases.sum()
+    return float(1 / (1 + np.exp(min(np.log(inert @ biases).sum() - log_likelihood, 50))))
 
 
 def _log_density(offset: Floats, variance: Floats) -> Floats:

@@ -63,20 +63,23 @@ def propose_narrow(analysis: Analysis, finding: Finding) -> Proposal | None:
 
 
 def _require_no_help(analysis: Analysis, finding: Finding, broad: list[Keyword], effect: Estimate | None) -> None:
+    """A keyword that fires whatever the topic selects no kind of session, so here observation may veto the coins."""
     least, names = analysis.config.min_effect, quotes(keyword.text for keyword in broad)
     boilerplate = all(keyword.status == "confounded" for keyword in broad)
-    if effect is None:
-        # A keyword that fires whatever the topic selects no kind of session, so here observation says something.
-        observed = finding.observed.within if finding.observed else None
-        if analysis.matches.is_coin[finding.rows].any() and not boilerplate:
-            raise HeldBack(f"{names} is broad, but too few of its sessions are graded to tell whether it helps")
-        if observed and observed.delta >= least / 2 and observed.z > 1:
-            raise HeldBack(f"{names} is broad, but its sessions score {signed(observed.delta)}, so it may be helping")
-    elif effect.z > _ONE_SIDED:
+    observed = finding.observed.within if finding.observed else None
+    if effect:  # the level is the same comparison with less noise
+        observed = Estimate(*(float(figure[finding.index]) for figure in finding.effects.levels))
+    if effect and effect.z > _ONE_SIDED:
         raise HeldBack(f"{names} is broad, but the lesson helps there ({signed(effect.delta)})")
-    elif not boilerplate and (effect.delta >= 0.6 * least or effect.delta + _ONE_SIDED * effect.error >= 1.5 * least):
+    if effect and (boilerplate or effect.high < least / 2):
+        return
+    if effect and (effect.delta >= 0.75 * least or effect.delta + effect.error >= 1.5 * least):
         span = f"{signed(effect.low)} to {signed(effect.high)}"
         raise HeldBack(f"{names} is broad, but the lesson may yet be helping there ({span})")
+    if not effect and not boilerplate and analysis.matches.is_coin[finding.rows].any():
+        raise HeldBack(f"{names} is broad, but too few of its sessions are graded to tell whether it helps")
+    if observed and observed.delta + 1.15 * observed.error * (not boilerplate) >= least:
+        raise HeldBack(f"{names} is broad, but its sessions score {signed(observed.delta)}, so it may be helping")
 
 
 def propose_gate(analysis: Analysis, finding: Finding, slices: Slices) -> Proposal | None:

@@ -2,13 +2,18 @@
 
 import posixpath
 
+import numpy as np
+
 from lifecycle.evidence.analysis import Analysis
+from lifecycle.evidence.ensemble import pooled_effect
 from lifecycle.evidence.findings import Finding
+from lifecycle.evidence.stats import Estimate
 from lifecycle.proposals import expand
 from lifecycle.proposals.proposal import FileEdit, HeldBack, Proposal
 from lifecycle.proposals.splice import edit_list, set_value
 from lifecycle.text import chance, count, percent, quotes, signed
 from lifecycle.workspace.coins import Form
+from lifecycle.workspace.config import Recorder
 from lifecycle.workspace.lesson import BOM
 from lifecycle.workspace.policy import PROBATION, PROVEN, TRIALS, Manifest, never_withheld
 from lifecycle.workspace.times import DAY
@@ -16,6 +21,7 @@ from lifecycle.workspace.times import DAY
 PROBATION_RATE = 0.5  # an even split tells the most
 ENTER, LEAVE = 0.1, 0.02  # chances of an effect worth acting on. The gap between them stops flapping.
 QUIET_DAYS, LEAST_MOVES, MOST_MOVES = 13, 3, 25
+MANY = 50  # undecided lessons, which are too many to list
 
 
 def may_change(analysis: Analysis, path: str) -> bool:
@@ -38,10 +44,12 @@ def propose_policy(analysis: Analysis) -> Proposal | None:
         for finding in analysis.active
         if finding.causal and not finding.tainted and not manifest.name(finding.lesson.path).startswith("../")
     ]
-    moves = [move for finding in eligible if (move := _move(analysis, finding))]
+    free = _free_to_withhold(analysis)
+    default = PROBATION_RATE if free else manifest.rates.get("default", analysis.config.recorder.epsilon)
+    moves = [move for finding in eligible if (move := _move(analysis, finding, default))]
     moves = sorted(moves, key=lambda move: -move[0].match_rate * max(move[0].chance, ENTER / 2))[:MOST_MOVES]
     trials = {finding.index: phrases for finding in eligible if (phrases := _trial_phrases(analysis, finding))}
-    if len(moves) < min(LEAST_MOVES, 1 + len(eligible) // 30) and not trials:
+    if len(moves) < min(LEAST_MOVES, 1 + len(eligible) // 30) and not trials and not free:
         return None
 
     text = manifest.text
@@ -57,6 +65,13 @@ def propose_policy(analysis: Analysis) -> Proposal | None:
         remove = [entry for lesson in leaving for entry in manifest.entries(lesson, manifest.lists.get(name, ()))]
         text = edit_list(text, (name,), sorted(add), remove)
     entries = [_entry(finding, target, rates) for finding, target in moves]
+    if free:
+        text = set_value(text, ("epsilon", "default"), str(default))
+        why = (
+            f"together they change the grade by {signed(free.low)} to "
+            f"{signed(free.high)}, so this costs next to nothing"
+        )
+        entries.insert(0, ("every unproven lesson", f"withhold {percent(default)}", why))
     for index, phrases in trials.items():
         path = analysis.findings[index].lesson.path
         text = edit_list(text, (TRIALS, manifest.name(path)), phrases)
@@ -71,7 +86,17 @@ def propose_policy(analysis: Analysis) -> Proposal | None:
     )
 
 
-def _move(analysis: Analysis, finding: Finding) -> tuple[Finding, str] | None:
+def _free_to_withhold(analysis: Analysis) -> Estimate | None:
+    """The mean effect of the unproven lessons, if they are many, it is too small to matter, and no rate is set."""
+    if "default" in analysis.workspace.manifest.rates or analysis.config.recorder.epsilon != Recorder().epsilon:
+        return None
+    unproven = [finding.index for finding in analysis.active if finding.verdict == "undecided"]
+    model = analysis.effects().model
+    effect = pooled_effect(model, np.isin(model.coins.lesson, unproven)) if len(unproven) >= MANY else None
+    return effect if effect and effect.high < analysis.config.min_effect else None
+
+
+def _move(analysis: Analysis, finding: Finding, default: float) -> tuple[Finding, str] | None:
     """The list that the lesson should move to; empty for none."""
     manifest: Manifest = analysis.workspace.manifest
     lists = [name for name in manifest.lists_of(finding.lesson) if name in manifest.rates]
@@ -82,7 +107,7 @@ def _move(analysis: Analysis, finding: Finding) -> tuple[Finding, str] | None:
         target = PROVEN
     elif current == PROVEN:
         target = PROBATION if finding.harms > 0.5 else PROVEN
-    elif finding.verdict == "no-effect":
+    elif finding.verdict == "no-effect" or default >= manifest.rates.get(PROBATION, PROBATION_RATE):
         target = ""
     else:
         target = PROBATION if finding.chance >= (LEAVE if current else ENTER) else ""
