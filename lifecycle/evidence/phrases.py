@@ -18,6 +18,7 @@ from lifecycle.evidence.words import (
     GENERIC_WORDS,
     MOST_WORDS,
     content_words,
+    echoes,
     is_specific,
     plain_signals,
     quoted_signals,
@@ -98,7 +99,7 @@ class Miner:
             related = (
                 together >= max(LEAST_SUPPORT, lift * expected, size / 10) and count_z(together, expected) > surprise
             )
-            vouched = text in own and size * scale <= max(_RARE, min(3 * rate, 3 * _RARE))
+            vouched = (text in own or echoes(text, lesson)) and size * scale <= max(_RARE, min(3 * rate, 3 * _RARE))
             if not (related or vouched) or rate + missed * scale > ceiling:
                 return None
             return Phrase(
@@ -174,8 +175,9 @@ class Miner:
 
 def _spans(line: str, topic: dict[str, int]) -> Iterator[tuple[str, tuple[str, ...], str]]:
     """Runs of words that are mostly about the topic, each with its two neighbours; an empty one is a boundary."""
-    for clause in CLAUSE.findall(line):
-        words = ("", *clause.split(), "")
+    for clause in CLAUSE.finditer(line):
+        runs_on = line[clause.end() : clause.end() + 2].removeprefix(" ")[:1].isalnum()  # into code, as in `f(x)`
+        words = ("", *clause[0].split(), "…" * runs_on)
         for start in range(1, len(words) - 2):
             if words[start] in FUNCTION_WORDS:
                 continue

@@ -1,6 +1,7 @@
 """What makes a phrase worth having as a keyword, as far as its words alone can tell."""
 
 import re
+from itertools import pairwise
 
 from lifecycle.workspace.lesson import Lesson
 
@@ -44,7 +45,7 @@ def is_specific(phrase: str) -> bool:
     words = content_words(phrase)
     long_name = len(phrase) >= 14 and " " not in phrase and phrase[1:] != phrase[1:].lower()  # ModuleNotFoundError
     shaped = 8 <= len(phrase) <= 80 and len(phrase.split()) <= MOST_WORDS and not re.search(r"---|\*|^\W*$", phrase)
-    return shaped and (len(words) >= 2 or long_name) and not words <= GENERIC_WORDS
+    return shaped and (len(words) >= 2 or long_name) and (len(phrase.split()) >= 5 or not words <= GENERIC_WORDS)
 
 
 def signal_text(lesson: Lesson) -> str:
@@ -63,3 +64,14 @@ def plain_signals(lesson: Lesson) -> list[str]:
     """The short bullets of its Detection section. They may be descriptions, so only a replay can vouch for them."""
     bullets = re.findall(r"(?m)^\s*[-*] (?:\w+: )?([^`\"“\n]+?)\.?$", signal_text(lesson))
     return [bullet.lower() for bullet in bullets if is_specific(bullet)]
+
+
+def echoes(phrase: str, lesson: Lesson) -> bool:
+    """Whether a phrase is in the lesson's own words, and repeats a stretch of how the lesson says its situation shows."""
+    signs = f" {' '.join(WORD.findall(' '.join([*lesson.keywords, signal_text(lesson)]).lower()))} "
+    words = phrase.split()
+    stretches = [pair for pair in pairwise(words) if len(content_words(" ".join(pair)) - GENERIC_WORDS) == 2]
+    repeated = any(
+        f" {' '.join(run)} " in signs for run in [*stretches, *zip(words, words[1:], words[2:], strict=False)]
+    )
+    return repeated and content_words(phrase) <= content_words(f"{lesson.title} {lesson.rule} {signs}")
