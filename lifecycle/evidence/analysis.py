@@ -14,7 +14,8 @@ from lifecycle.evidence.observational import Observed, leave_one_out
 from lifecycle.evidence.phrases import Miner
 from lifecycle.evidence.quality import check_quality
 from lifecycle.evidence.replay import Reliability, measure_replay
-from lifecycle.workspace.coins import Floats, Form, Ints
+from lifecycle.workspace.coins import Floats, Ints
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.matcher import normalize

@@ -13,7 +13,8 @@ from lifecycle.evidence.replay import Reliability, route_kind
 from lifecycle.evidence.stats import Estimate
 from lifecycle.evidence.words import GENERIC_WORDS, content_words, quoted_signals
 from lifecycle.text import count, percent, quote
-from lifecycle.workspace.coins import Bools, Form
+from lifecycle.workspace.coins import Bools
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import BOM
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.matcher import anchor, keyword_matches, normalize

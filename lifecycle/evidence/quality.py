@@ -8,7 +8,8 @@ import numpy as np
 
 from lifecycle.evidence.stats import group_mean, share_z, total
 from lifecycle.text import count, percent, quote, quotes
-from lifecycle.workspace.coins import Form, Ints, Matches
+from lifecycle.workspace.coins import Ints, Matches
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.problems import Problem, Severity
 from lifecycle.workspace.records import MAIN, Record

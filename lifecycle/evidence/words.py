@@ -67,7 +67,7 @@ def plain_signals(lesson: Lesson) -> list[str]:
 
 
 def echoes(phrase: str, lesson: Lesson) -> bool:
-    """Whether a phrase is in the lesson's own words, and repeats a stretch of how the lesson says its situation shows."""
+    """Whether a phrase is in the lesson's own words, and repeats a stretch of its keywords or signs."""
     signs = f" {' '.join(WORD.findall(' '.join([*lesson.keywords, signal_text(lesson)]).lower()))} "
     words = phrase.split()
     stretches = [pair for pair in pairwise(words) if len(content_words(" ".join(pair)) - GENERIC_WORDS) == 2]

@@ -10,7 +10,7 @@ from lifecycle.proposals import guards, lesson_edits
 from lifecycle.proposals.observational import observed_direction
 from lifecycle.proposals.proposal import HeldBack, Proposal
 from lifecycle.text import count
-from lifecycle.workspace.coins import Form
+from lifecycle.workspace.events import Form
 
 TRIAL_SESSIONS = 200
 

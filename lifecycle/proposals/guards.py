@@ -7,7 +7,7 @@ from lifecycle.evidence.findings import Finding
 from lifecycle.evidence.keywords import LEAST_SESSIONS
 from lifecycle.proposals.proposal import HeldBack
 from lifecycle.text import quote, quotes
-from lifecycle.workspace.coins import Form
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.history import Past
 from lifecycle.workspace.matcher import normalize
 from lifecycle.workspace.policy import protection

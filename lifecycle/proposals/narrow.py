@@ -10,7 +10,7 @@ from lifecycle.evidence.stats import Estimate
 from lifecycle.proposals import guards, lesson_edits
 from lifecycle.proposals.proposal import HeldBack, Proposal
 from lifecycle.text import percent, quote, quotes, signed
-from lifecycle.workspace.coins import Form
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.matcher import normalize
 
 _ONE_SIDED = 1.645

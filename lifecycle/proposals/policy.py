@@ -12,8 +12,8 @@ from lifecycle.proposals import expand
 from lifecycle.proposals.proposal import FileEdit, HeldBack, Proposal
 from lifecycle.proposals.splice import edit_list, set_value
 from lifecycle.text import chance, count, percent, quotes, signed
-from lifecycle.workspace.coins import Form
 from lifecycle.workspace.config import Recorder
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import BOM
 from lifecycle.workspace.policy import PROBATION, PROVEN, TRIALS, Manifest, never_withheld
 from lifecycle.workspace.times import DAY

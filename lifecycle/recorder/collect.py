@@ -12,7 +12,7 @@ from lifecycle.recorder.storage import Row, journal, private_path, session_file
 from lifecycle.text import quote, quotes
 from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.events import read_events
+from lifecycle.workspace.events import read_log
 from lifecycle.workspace.files import log_files
 from lifecycle.workspace.places import suffixes, within
 from lifecycle.workspace.problems import Ledger
@@ -26,7 +26,7 @@ def default_sources(root: str) -> list[str]:
 
 def collect(root: str, config: Config, sources: list[str], ledger: Ledger) -> tuple[int, int]:
     """How many records belong to this repository, and how many of those are new or changed."""
-    logged = read_events(root, config, Ledger())
+    logged = read_log(root, config, Ledger()).sessions
 
     def records() -> Iterator[Record]:
         for source in sources:

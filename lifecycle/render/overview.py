@@ -7,7 +7,7 @@ from lifecycle.proposals.plan import Plan
 from lifecycle.render import case
 from lifecycle.render.document import Block, Paragraph, Table, section, shortened
 from lifecycle.text import chance, count, percent, quote, quotes
-from lifecycle.workspace.coins import Form
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.problems import Severity
 from lifecycle.workspace.times import date_of
 

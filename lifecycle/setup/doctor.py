@@ -18,8 +18,8 @@ from lifecycle.setup.claude_settings import DROPOUT_VARIABLE, INJECTING, is_cont
 from lifecycle.setup.init import ignore_lines
 from lifecycle.text import count, quote, quotes
 from lifecycle.workspace import git, places
-from lifecycle.workspace.coins import Form
 from lifecycle.workspace.config import Config, load_config, read_toml
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.lint import lint
 from lifecycle.workspace.load import load_workspace
 from lifecycle.workspace.problems import Severity

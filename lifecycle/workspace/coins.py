@@ -1,29 +1,18 @@
 """The first coin of each lesson in each session: the only fair comparison when a hook flips at every event."""
 
-from collections import Counter
 from dataclasses import dataclass, fields
-from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifecycle.workspace.events import Dropout, Event, Injection
-from lifecycle.workspace.identity import UNKNOWN, Identities
+from lifecycle.workspace.events import Form, Log
+from lifecycle.workspace.times import DAY
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 COIN_WINDOW = 10.0  # seconds after a dropout line in which an injection was under its coin
-
-
-class Form(IntEnum):
-    """Who wrote a session's log."""
-
-    NONE = 0  # nobody: only its record exists
-    HOOK = 1  # gptme-contrib's hook
-    CORE = 2  # gptme's library
-    OURS = 3  # our recorder, or another that keeps its contract
 
 
 @dataclass
@@ -54,47 +43,53 @@ class Matches:
         return np.where(self.is_coin, self.kept - (1 - self.epsilon), 0.0)
 
 
-def first_coins(sessions: list[list[Event]], identities: Identities) -> tuple[Matches, Counter[str]]:
-    """The matches, and how often each path that is no lesson of ours was logged."""
-    rows: list[Any] = []  # seven values to a row
-    unknown: Counter[str] = Counter()
-    for session, events in enumerate(sessions):
-        shown_at: dict[int, int] = {}
-        flipped, rate, lines = -np.inf, 0.0, 0
-        for event in events:
-            if isinstance(event, Dropout):
-                flipped, rate, lines = event.time, event.epsilon, lines + 1
-                arms = ((False, event.withheld), (True, event.matched or ()))
-            else:
-                if event.time - flipped > COIN_WINDOW:
-                    rate, lines = 0.0, lines + 1
-                arms = ((False, ()), (True, event.lessons))
-            for kept, entries in arms:
-                for entry in entries:
-                    lesson = identities[entry.path]
-                    if lesson == UNKNOWN:
-                        unknown[entry.path] += 1
-                    elif lesson not in shown_at:
-                        epsilon = rate if entry.effective_epsilon is None else entry.effective_epsilon
-                        shown_at[lesson] = len(rows) + 5
-                        rows += (session, lesson, kept, epsilon, lines == 1, kept, entry.matched_by)
-                    elif kept:
-                        rows[shown_at[lesson]] = True
-    types = (np.intp, np.intp, bool, float, bool, bool, object)
-    columns: list[Any] = [np.fromiter(rows[at::7], kind, len(rows) // 7) for at, kind in enumerate(types)]
-    return Matches(*columns), unknown
+class Timeline:
+    """The log's lines by session and time, dropout first on a tie."""
 
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self._order = np.lexsort(
+            (np.asarray(log.time), np.asarray(log.session))
+        )  # stable, and dropouts were read first
+        session, time, rate = (np.asarray(column)[self._order] for column in (log.session, log.time, log.rate))
+        self._session, self._time, is_dropout = session, time, ~np.isnan(rate)
+        self._first = np.flatnonzero(np.diff(session, prepend=-1))
+        # An injection was under a coin only if a dropout line came just before it.
+        flip = np.maximum.accumulate(np.where(is_dropout, np.arange(len(session)), 0))
+        flipped = is_dropout[flip] & (session[flip] == session) & (time - time[flip] <= COIN_WINDOW)
+        self._rate = np.where(flipped, rate[flip], 0.0)
+        self._at_start = np.where(flipped, flip, np.arange(len(session))) == self._first[session]
+        self._is_dropout = is_dropout
+        # By the log's own numbers for sessions:
+        self.start: Floats = time[self._first]
+        self.form: Ints = np.asarray(log.form)[self._order[self._first]]
 
-def form_of(events: list[Event]) -> Form:
-    first = events[0] if events else None
-    if not isinstance(first, Dropout) or first.matched is None:
-        return Form.HOOK if events else Form.NONE
-    entries = first.withheld + first.matched
-    return Form.OURS if first.harness or (entries and entries[0].matched_by is not None) else Form.CORE
+    def one_armed(self) -> Bools:
+        """The hook's sessions on days whose trajectory log is missing, where only the withheld arm is left."""
+        hook: Bools = (self.form == Form.HOOK) & self._is_dropout[self._first]
+        covered = np.unique(self._time[~self._is_dropout] // DAY)
+        # The hook writes a line only if something matched, so a first line that withholds nothing has kept something.
+        unexplained = np.asarray(self.log.withheld)[self._order[self._first]] == 0
+        unexplained[self._session[~self._is_dropout]] = False
+        days = self.start // DAY
+        lost: Bools = np.isin(days, np.setdiff1d(days[hook & (unexplained | (len(covered) == 0))], covered))
+        return hook & lost
 
-
-def kept_arm_missing(events: list[Event]) -> bool:
-    """Whether the hook kept a lesson at its first event, and no trajectory line says which."""
-    first = events[0]
-    kept_some = isinstance(first, Dropout) and first.matched is None and not first.withheld
-    return kept_some and not any(isinstance(event, Injection) for event in events)
+    def first_coins(self, row_of_session: Ints, lesson_of_path: Ints) -> Matches:
+        """Both arguments map the log's own numbers, to -1 for what is left out."""
+        log, sizes = self.log, np.asarray(self.log.entries)
+        line = np.repeat(np.arange(len(sizes)), sizes[self._order])
+        place = np.arange(len(line)) - (np.cumsum(sizes[self._order]) - sizes[self._order])[line]
+        entry = (np.cumsum(sizes) - sizes)[self._order][line] + place
+        kept = place >= np.asarray(log.withheld)[self._order][line]
+        session, lesson = row_of_session[self._session][line], lesson_of_path[np.asarray(log.path)[entry]]
+        known = np.flatnonzero((session >= 0) & (lesson >= 0))
+        pairs = (session * (lesson.max(initial=0) + 1) + lesson)[known]
+        _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+        shown, first = np.bincount(pair, kept[known], len(first)) > 0, known[first]
+        line, entry = line[first], entry[first]
+        own_rate = np.asarray(log.own_rate)[entry]
+        rate = np.where(np.isnan(own_rate), self._rate[line], own_rate)
+        rate[self.one_armed()[self._session[line]]] = 0
+        routes = np.fromiter(log.routes, object, len(log.routes))[np.asarray(log.route)[entry]]
+        return Matches(session[first], lesson[first], kept[first], rate, self._at_start[line], shown, routes)

@@ -1,6 +1,6 @@
 """Everything that the repository knows, read once."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from lifecycle.text import count, quotes
 from lifecycle.workspace import git, places
-from lifecycle.workspace.coins import Matches, first_coins, kept_arm_missing
+from lifecycle.workspace.coins import Matches, Timeline
 from lifecycle.workspace.config import Config, load_config
-from lifecycle.workspace.events import BundleCoin, Dropout, Event, Injection, read_events
+from lifecycle.workspace.events import BundleCoin, read_log
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.history import History, Past, read_history
 from lifecycle.workspace.identity import UNKNOWN, Identities
@@ -57,33 +57,33 @@ def load_workspace(root: str, window: Window) -> Workspace:
     with ThreadPoolExecutor(1) as pool:  # git works while the logs are decoded
         tracked = pool.submit(git.tracked_files, root)
         reading_history = pool.submit(read_history, root, library, [config.manifest, places.BUNDLES])
-        events = read_events(root, config, ledger)
-        records = read_records(root, record_files(root, config), config, ledger)
-        sessions = tabulate(events, join(records, events, config, ledger), window)
+        log = read_log(root, config, ledger)
+        timeline, records = Timeline(log), read_records(root, record_files(root, config), config, ledger)
+        sessions = tabulate(timeline, join(records, log.sessions, config, ledger), window)
     history = reading_history.result()
     identities = Identities(library, history)
-    lines = [events.get(session, []) for session in sessions.ids]
-    matches, unknown = first_coins(lines, identities)
-    _discard_one_armed_days(lines, matches, config, ledger)
+    row_of = {session: row for row, session in enumerate(sessions.ids)}
+    matches = timeline.first_coins(
+        np.array([row_of.get(session, -1) for session in log.sessions], np.intp),
+        np.array([identities[path] for path in log.paths], np.intp),
+    )
     for index, lesson in enumerate(library.lessons):
         if lesson.status == TEMPLATE and index in matches.lesson:
             lesson.status = "active"
 
     trials: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    bundle_coins = {}
-    for session, event in ((n, e) for n, own in enumerate(lines) for e in own if isinstance(e, Dropout)):
-        if event.bundle:
-            bundle_coins[session] = event.bundle
-        for entry in event.trials:
+    for session in sorted(log.trials.keys() & row_of, key=row_of.__getitem__):
+        for entry in log.trials[session]:
             for phrase in entry.matched_by or ():
-                trials[identities[entry.path]][phrase].append(session)
+                trials[identities[entry.path]][phrase].append(row_of[session])
     trials.pop(UNKNOWN, None)
 
     for problem in library.problems:
         ledger.add(problem.severity, problem.message)
     for fault in (fault for lesson in library.lessons for fault in load_faults(lesson)):
         ledger.add(Severity.WARNING, fault)
-    _note_unknown(unknown, ledger)
+    _note_lost_days(timeline, config, ledger)
+    _note_unknown([path for path in log.paths if identities[path] == UNKNOWN], ledger)
     return Workspace(
         root,
         config,
@@ -96,20 +96,15 @@ def load_workspace(root: str, window: Window) -> Workspace:
         sessions,
         matches,
         dict(trials),
-        bundle_coins,
+        {row_of[session]: coin for session, coin in log.bundles.items() if session in row_of},
         read_texts(root, config, sessions, library, tracked.result(), ledger),
         read_always_loaded(root, config),
         ledger,
     )
 
 
-def _discard_one_armed_days(lines: list[list[Event]], matches: Matches, config: Config, ledger: Ledger) -> None:
-    """Where the hook's trajectory log is missing, only the withheld arm is left, and it compares with nothing."""
-    covered = {event.time // DAY for events in lines for event in events if isinstance(event, Injection)}
-    hook = [(n, e) for n, e in enumerate(lines) if e and isinstance(e[0], Dropout) and e[0].matched is None]
-    lost = {e[0].time // DAY for _, e in hook if not covered or kept_arm_missing(e)} - covered
-    if lost:
-        matches.epsilon[np.isin(matches.session, [n for n, e in hook if e[0].time // DAY in lost])] = 0
+def _note_lost_days(timeline: Timeline, config: Config, ledger: Ledger) -> None:
+    if lost := set((timeline.start[timeline.one_armed()] // DAY).tolist()):
         ledger.add(
             Severity.WARNING,
             f"The trajectory log is missing for {count(len(lost), 'day')}, from {date_of(min(lost) * DAY)}. Without it "
@@ -117,7 +112,7 @@ def _discard_one_armed_days(lines: list[list[Event]], matches: Matches, config: 
         )
 
 
-def _note_unknown(unknown: Counter[str], ledger: Ledger) -> None:
+def _note_unknown(unknown: list[str], ledger: Ledger) -> None:
     if names := sorted({"/".join(path.replace("\\", "/").split("/")[-2:]) for path in unknown}):
         message = f"The logs name {count(len(names), 'lesson')} that the repository does not have (deleted, or kept"
         ledger.add(Severity.NOTE, f"{message} elsewhere): {quotes(names, 5)}.")

@@ -1,9 +1,9 @@
 """Session records, which carry the grades, and how they join to the logs."""
 
 import glob
-import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -67,7 +67,7 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         transcript_name(str(transcript)).lower() if transcript else "",
         str(row.get("session_name") or "").lower(),
         parse_time(moment if isinstance(moment, int | float) else str(moment)) if moment else None,
-        tuple([sys.intern(str(label).strip().lower()) if (label := row.get(key)) else "" for key in LABELS]),
+        _labels(*map(str, map(row.get, LABELS))),
         grades,
         tuple([str(path) for path in (journal, transcript) if path]),
         str(row.get("project") or ""),
@@ -76,6 +76,11 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         file,
         line,
     )
+
+
+@lru_cache(maxsize=4096)
+def _labels(*values: str) -> tuple[str, ...]:
+    return tuple("" if value == "None" else value.strip().lower() for value in values)
 
 
 def _score(value: Any) -> float | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.workspace.coins import Bools, Floats, Form, Ints, form_of
-from lifecycle.workspace.events import Dropout, Event
+from lifecycle.workspace.coins import Bools, Floats, Ints, Timeline
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.records import LABELS, MAIN, Record
 from lifecycle.workspace.times import DAY
 
@@ -74,9 +74,9 @@ class Sessions:
         return float(self.time[-1]) if len(self) else 0.0
 
 
-def tabulate(events: dict[str, list[Event]], records: dict[str, Record], window: Window) -> Sessions:
+def tabulate(timeline: Timeline, records: dict[str, Record], window: Window) -> Sessions:
     times = {session: record.time for session, record in records.items() if record.time is not None}
-    times.update((session, lines[0].time) for session, lines in events.items())
+    times.update(zip(timeline.log.sessions, timeline.start.tolist(), strict=True))
     undated = min(times.values(), default=0.0)
     times.update((session, undated) for session in records.keys() - times.keys())
     since = window.since
@@ -90,17 +90,16 @@ def tabulate(events: dict[str, list[Event]], records: dict[str, Record], window:
     labels = {name: [row[at] for row in rows] for at, name in enumerate(LABELS)}
     gated = np.zeros(len(ids), bool)
     for row, session in enumerate(ids):
-        first = events[session][0] if session in events else None
-        if isinstance(first, Dropout) and first.matched is not None:
-            gated[row] = bool(first.category)
-            said = {"recommended_category": first.category, "model": first.model, "harness": first.harness}
-            for name, value in said.items():
-                labels[name][row] = value.lower() if value else labels[name][row]
+        if context := timeline.log.contexts.get(session):
+            gated[row] = bool(context.recommended_category)
+            for name, value in zip(context._fields, context, strict=True):
+                labels[name][row] = value.strip().lower() if value else labels[name][row]
+    forms = dict(zip(timeline.log.sessions, timeline.form.tolist(), strict=True))
     scores = [record.grades if record else {} for record in joined]
     return Sessions(
         ids=ids,
         time=np.array([times[session] for session in ids], float),
-        form=np.array([form_of(events.get(session, [])) for session in ids], np.intp),
+        form=np.array([forms.get(session, Form.NONE) for session in ids], np.intp),
         records=joined,
         labels={name: Factor.of(values) for name, values in labels.items()},
         grades={name: np.array([s.get(name, np.nan) for s in scores], float) for name in sorted({MAIN}.union(*scores))},
