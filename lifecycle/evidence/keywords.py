@@ -50,8 +50,6 @@ class KeywordCheck:
     def __init__(self, workspace: Workspace, corpus: Corpus, replay: Reliability) -> None:
         self.workspace, self.corpus, self.replay = workspace, corpus, replay
         self.always_loaded = {path: text.lower() for path, text in workspace.always_loaded.items()}
-        forms = workspace.sessions.form[workspace.matches.session]
-        self._named: Bools = (forms == Form.OURS) | ((forms == Form.HOOK) & workspace.matches.kept)
 
     def loaded_in(self, keyword: str) -> str:
         return next((path for path, text in self.always_loaded.items() if keyword_matches(keyword, text)), "")
@@ -80,7 +78,7 @@ class KeywordCheck:
             elif self.replay.usable:
                 share = np.count_nonzero(self.corpus.sessions_with(keyword.text) & matched) / max(matched.sum(), 1)
                 keyword.rate = finding.match_rate * min(1.0, float(share) / self.replay.recall)
-            silence_tells = self._named[rows].all() or self.replay.thorough
+            silence_tells = health.from_logs or not len(rows) or self.replay.thorough
             if keyword.works:
                 keyword.status = "ok"
             elif lesson.text.startswith(BOM):

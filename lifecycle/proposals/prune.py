@@ -9,6 +9,7 @@ from lifecycle.text import count, quotes
 from lifecycle.workspace.matcher import normalize
 
 MOST_LESSONS = 50
+LEAST_MATCHES = 20  # of the lesson, so that its silent keywords have had their chance
 
 
 def propose_prune(analysis: Analysis, busy: set[str]) -> Proposal | None:
@@ -23,7 +24,7 @@ def propose_prune(analysis: Analysis, busy: set[str]) -> Proposal | None:
             continue
         keywords, spared = analysis.health(finding).keywords, guards.put_back(analysis.workspace.past(lesson))
         dead = [keyword for keyword in keywords if keyword.status == "dead" and normalize(keyword.text) not in spared]
-        if dead and any(keyword.works for keyword in keywords):
+        if dead and len(finding.rows) >= LEAST_MATCHES and any(keyword.works for keyword in keywords):
             with suppress(HeldBack):
                 guards.require_unprotected(analysis, finding)
                 texts = [keyword.text for keyword in dead]

@@ -46,7 +46,7 @@ def read_texts(
     root: str, config: Config, sessions: Sessions, library: Library, tracked: set[str], ledger: Ledger
 ) -> Texts:
     texts, finder = Texts(), _Finder(root, config, tracked)
-    lesson_lines = cache(lambda: {line.strip() for lesson in library.lessons for line in lesson.body.splitlines()})
+    lesson_lines = cache(lambda: {line.strip() for lesson in library.lessons for line in lesson.text.splitlines()})
     characters = bytes_read = 0
     seen: set[str] = set()
     for row in reversed(range(len(sessions))):

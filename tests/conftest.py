@@ -1,0 +1,83 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.hosted import Hosted
+from tests.support.repo import PROJECT, Plant, Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """No test sees the machine's git settings, tokens or agent."""
+    for name in os.environ:
+        if name.startswith(("GITHUB_", "GH_", "GIT_", "CLAUDE", "GPTME_", "CASCADE_", "LIFECYCLE_", "LESSON_")):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "NO_PROXY": "127.0.0.1", "COLUMNS": "100"}
+    settings |= {"CLAUDE_CONFIG_DIR": str(home / "claude"), "XDG_DATA_HOME": str(home / "data")}
+    for who in ("AUTHOR", "COMMITTER"):
+        settings |= {f"GIT_{who}_NAME": "Test", f"GIT_{who}_EMAIL": "test@example.invalid"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def harmful(repo):
+    """One lesson that clearly does harm."""
+    return repo.simulate(600, Plant("db/lock", 0.4, -0.15))
+
+
+@pytest.fixture
+def example(repo):
+    for name in ("lessons", "state", "journal"):
+        shutil.copytree(PROJECT / name, repo.root / name)
+    shutil.copy(PROJECT / "config.toml", repo.root)
+    return repo.commit("Add the example")
+
+
+@pytest.fixture
+def host(tmp_path):
+    made = []
+
+    def host(repo):
+        made.append(Hosted(repo, tmp_path))
+        return made[-1]
+
+    yield host
+    for hosted in made:
+        hosted.github.stop()
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """Skips the pauses between retries, and lists them."""
+    waits = []
+    monkeypatch.setattr("urllib3.util.retry.time", type("Time", (), {"sleep": waits.append, "time": staticmethod(lambda: 0)}))
+    return waits
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def outside_data():
+    if not (folder := PROJECT.parent / "shared" / "data").is_dir():
+        pytest.skip("needs data that is not part of the project")
+    return folder

@@ -1,0 +1,130 @@
+"""Against the real gptme, and real data that is not part of the project. Each test skips without what it needs."""
+
+import csv
+import difflib
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from collections import Counter
+
+import pytest
+
+from lifecycle.proposals import lesson_edits
+from lifecycle.recorder.experiment import is_kept
+from lifecycle.recorder.index import load_index
+from lifecycle.recorder.matching import Moment, match
+from lifecycle.workspace.config import load_config
+from lifecycle.workspace.library import load_library
+from tests.support.repo import DROPOUT, RECORDS, Repo
+
+
+@pytest.fixture
+def gptme():
+    return pytest.importorskip("gptme.lessons", reason="needs `uv sync --group gptme`")
+
+
+@pytest.fixture
+def real(outside_data, tmp_path):
+    with tarfile.open(outside_data / "gptme-workspace.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Repo(tmp_path / "gptme-workspace/workspace")
+
+
+def test_counts_equal_the_true_first_coins_and_the_confounded_lesson_stays(real):
+    sessions = {row["session_id"]: row for row in real.rows("../truth-sessions.jsonl")}
+    lost = {name for name, row in sessions.items() if row["cohort"] in ("inherited-transcript", "no-session-env")}
+    for path in (real.root / "state").glob("lesson-*/*.jsonl"):
+        real.write_rows(path, [row for row in real.rows(path) if row["session_id"] not in lost])
+    joined = {name for name, row in sessions.items() if row["graded"] and row["join"] != "unjoinable"} - lost
+    flips = [flip for flip in real.rows("../truth-first-flips.jsonl") if flip["session_id"] in joined and flip["epsilon"]]
+    lessons = real.commit().json("report")["lessons"]
+    counts = Counter({(item["path"], arm): item[arm] for item in lessons for arm in ("kept", "withheld")})
+    assert +counts == Counter((flip["lesson"], flip["flip"]) for flip in flips)
+    assert [name for action, name in real.proposals() if action == "archive"] == ["gptme-contrib/lessons/tools/python-invocation"]
+
+
+def test_every_real_lesson_survives_each_edit(real, gptme, tmp_path):
+    library, scratch = load_library(str(real.root), load_config(str(real.root))), tmp_path / "edited.md"
+    lessons = [lesson for lesson in library.lessons if lesson.active and not lesson.link]
+
+    def edited(lesson, edit):
+        scratch.write_text(edit.after)
+        changes = [line[0] for line in difflib.ndiff(lesson.text.splitlines(), edit.after.splitlines()) if line[0] in "+-"]
+        return gptme.parse_lesson(scratch), changes
+
+    for lesson in lessons:
+        before = gptme.parse_lesson(real.root / lesson.path)
+        after, changes = edited(lesson, lesson_edits.archive(lesson, library, "why"))
+        assert (after.metadata.status, after.metadata.keywords, after.body) == ("archived", before.metadata.keywords, before.body)
+        assert changes.count("+") == 2 and changes.count("-") <= 1
+        if before.metadata.keywords:
+            after, changes = edited(lesson, lesson_edits.rekey(lesson, library, ['new: "one"'], before.metadata.keywords[:1]))
+            assert (after.metadata.keywords, after.body) == ([*before.metadata.keywords[1:], 'new: "one"'], before.body)
+            assert sorted(changes) == ["+", "-"]
+    assert len(lessons) > 90
+
+
+def test_our_matcher_agrees_with_gptmes_on_real_lessons(real, gptme):
+    index = load_index(str(real.root))
+    theirs = gptme.LessonIndex([real.root / folder for folder in index.settings["folders"]]).lessons
+    ours = [lesson for lesson in index.lessons if not lesson.get("not_in_gptme")]
+    words = [word for lesson in ours for word in lesson["keywords"]]
+    texts = [*index.bodies.values(), *(f"So {word.upper().replace('*', 'x9')}!" for word in words), *(word[1:] for word in words[::5])]
+    for number, text in enumerate(texts):
+        tools = ["Shell", "patch"][: number % 3]
+        expected = gptme.LessonMatcher().match(theirs, gptme.MatchContext(text, tools))
+        found = match(ours, Moment("s", "gptme", text, True, tuple(tools)))
+        assert {str(real.root / lesson["path"]): len(routes) for lesson, routes in found} == {
+            str(item.lesson.path): len(item.matched_by) for item in expected
+        }
+    assert len(texts) > 500
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_published_experiment_recast_as_lessons(repo, outside_data, together):
+    """Together, the two language lessons share their withheld sessions, so their coins are not independent."""
+    with gzip.open(outside_data / "conjoint_immigration.csv.gz", "rt") as file:
+        rows = list(csv.DictReader(file))
+    published = {
+        "interpreter": ("LanguageSkills", "Used Interpreter", "Fluent English", -0.160),
+        "broken": ("LanguageSkills", "Broken English", "Fluent English", -0.056),
+        "male": ("Gender", "Male", "Female", -0.026),
+    }
+    for names in [list(published)] if together else [[name] for name in published]:
+        lines = [
+            {"ts": 1.7e9 + 600 * n, "session_id": n, "epsilon": 0.5}
+            | {arm: [{"path": f"lessons/{k}.md"} for k in names if row[published[k][0]] == published[k][at]] for arm, at in (("matched", 1), ("withheld", 2))}
+            for n, row in enumerate(rows)
+        ]
+        repo.write_rows(DROPOUT, lines).write_rows(RECORDS, [{"session_id": n, "trajectory_grade": row["ChosenImmigrant"]} for n, row in enumerate(rows)])
+        for name in names:
+            repo.lesson(name)
+        effects = {name: repo.findings()[name]["causal"]["delta"] for name in names}
+        print(effects)
+        assert effects == pytest.approx({name: published[name][3] for name in names}, abs=0.012)
+
+
+def chat(repo, home, name, *prompts):
+    env = os.environ | {"HOME": str(home), "XDG_CONFIG_HOME": str(home / "config"), "GPTME_LOGS_HOME": str(home / "logs")}
+    command = [sys.executable, "-m", "gptme", "-n", "-m", "mock/echo", "--name", name, "-w", ".", "-t", "lessons", *prompts]
+    subprocess.run(command, cwd=repo.root, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    messages = map(json.loads, (home / "logs" / name / "conversation.jsonl").read_text().splitlines())
+    return "".join(message["content"] for message in messages if message["content"].startswith("# Relevant Lessons"))
+
+
+def test_the_plugin_takes_the_place_of_gptmes_injector(repo, gptme, tmp_path):
+    name = next(f"chat-{n}" for n in range(99) if is_kept(f"chat-{n}", "lock.md", 0.2) > is_kept(f"chat-{n}", "port.md", 0.2))
+    Repo(tmp_path / "config/gptme", init=False).lesson("personal")
+    repo.lesson("lock").lesson("port").write("gptme.toml", "")
+    text = "lock went wrong, port went wrong, personal went wrong"
+    assert chat(repo, tmp_path, "before-init", text).count("*Path") == 3
+    assert not (repo.root / "state").exists()
+    repo.run("init")
+    injected = chat(repo, tmp_path, name, text, "-", text)
+    assert [injected.count(f"{lesson}.md*") for lesson in ("lock", "port", "personal")] == [1, 0, 1]
+    (line,) = repo.rows(f"state/lesson-dropout/{name}.jsonl")
+    assert [entry["path"] for entry in line["matched"] + line["withheld"]] == ["lessons/lock.md", "lessons/port.md"]
+    assert repo.json("report")["data"]["graded"] == 1
