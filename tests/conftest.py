@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, settings
 from tests.support.hosted import Hosted
 from tests.support.repo import PROJECT, Plant, Repo
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 
@@ -62,7 +64,9 @@ def host(tmp_path):
 def no_waiting(monkeypatch):
     """Skips the pauses between retries, and lists them."""
     waits = []
-    monkeypatch.setattr("urllib3.util.retry.time", type("Time", (), {"sleep": waits.append, "time": staticmethod(lambda: 0)}))
+    monkeypatch.setattr(
+        "urllib3.util.retry.time", type("Time", (), {"sleep": waits.append, "time": staticmethod(lambda: 0)})
+    )
     return waits
 
 

@@ -30,7 +30,10 @@ def test_the_steps_open_pull_requests_and_leave_a_summary_outputs_and_a_page(exa
     inputs = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | {"token": TOKEN}
     outputs = {}
     for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-        env = {name: re.sub(r"\$\{\{ inputs\.(\S+) }}", lambda m: inputs[m[1]], text) for name, text in step.get("env", {}).items()}
+        env = {
+            name: re.sub(r"\$\{\{ inputs\.(\S+) }}", lambda m: inputs[m[1]], text)
+            for name, text in step.get("env", {}).items()
+        }
         (output := tmp_path / "output").write_text("")
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         subprocess.run(command, cwd=checkout.root, env=runner | env | {"GITHUB_OUTPUT": str(output)}, check=True)

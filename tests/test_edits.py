@@ -16,7 +16,10 @@ KEYWORDS, LIBRARY = ("match", "keywords"), Library(["lessons"], ["lessons"], [])
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("match:\n  keywords:\n  - old  # why\n  # note\n  - 'a, b'\nx: 1\n", "match:\n  keywords:\n  # note\n  - 'a, b'\n  - \"new\"\nx: 1\n"),
+        (
+            "match:\n  keywords:\n  - old  # why\n  # note\n  - 'a, b'\nx: 1\n",
+            "match:\n  keywords:\n  # note\n  - 'a, b'\n  - \"new\"\nx: 1\n",
+        ),
         ('match:\n  keywords: ["é, ü", old]  # c\n', 'match:\n  keywords: ["é, ü", "new"]  # c\n'),
         ("match:\n  keywords: [\n    old,\n    b,\n  ]\n", 'match:\n  keywords: [\n    b,\n    "new",\n  ]\n'),
         ("match:\n  keywords: old\n", 'match:\n  keywords: ["new"]\n'),
@@ -36,7 +39,9 @@ def test_an_emptied_list_is_not_null():
     assert edit_list("a:\n  - x\nb: 1\n", ("a",), remove=["x"]) == "a: []\nb: 1\n"
 
 
-@pytest.mark.parametrize("text", ["a: &k [old]\nmatch:\n  keywords: *k\n", "match: {keywords: [old]}\nmatch: {keywords: [old]}\n"])
+@pytest.mark.parametrize(
+    "text", ["a: &k [old]\nmatch:\n  keywords: *k\n", "match: {keywords: [old]}\nmatch: {keywords: [old]}\n"]
+)
 def test_what_cannot_be_edited_safely_is_refused(text):
     with pytest.raises(HeldBack):
         edit_list(text, KEYWORDS, ["new"], ["old"])
@@ -49,7 +54,9 @@ words = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=1
 def test_any_keywords_survive_an_edit(keywords, style, data):
     new, *old = keywords
     gone = data.draw(st.sampled_from(old))
-    listed = f" [{', '.join(map(quoted, old))}]" if style == "flow" else "".join(f"\n{style}{quoted(k)} # c" for k in old)
+    listed = (
+        f" [{', '.join(map(quoted, old))}]" if style == "flow" else "".join(f"\n{style}{quoted(k)} # c" for k in old)
+    )
     lesson = parse_lesson("lessons/a.md", f"---\nmatch:\n  keywords:{listed}\n---\n# A\n")
     edited = lesson_edits.rekey(lesson, LIBRARY, [new], [gone]).after
     assert list(parse_lesson("a", edited).keywords) == [word for word in old if word != gone] + [new]
@@ -64,7 +71,10 @@ def test_any_value_reads_back(value):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('---\nmeta:\n  status: draft\nstatus: "active" # c\n---\nB', "---\nmeta:\n  status: draft\nstatus: archived # c\n%s\n---\nB"),
+        (
+            '---\nmeta:\n  status: draft\nstatus: "active" # c\n---\nB',
+            "---\nmeta:\n  status: draft\nstatus: archived # c\n%s\n---\nB",
+        ),
         ("\ufeff---\r\na: 1\r\n---\r\nB", "\ufeff---\r\na: 1\r\nstatus: archived\r\n%s\r\n---\r\nB"),
         ("# No frontmatter\n", "---\nstatus: archived\n%s\n---\n# No frontmatter\n"),
     ],

@@ -17,7 +17,9 @@ from tests.support.repo import CATEGORIES, DROPOUT, RECORDS, Plant
 def coins(kept, shown=None, epsilon=0.2):
     size = len(kept)
     shown = kept if shown is None else shown
-    return Matches(np.arange(size), np.zeros(size, int), kept, np.full(size, epsilon), kept, shown, np.empty(size, object))
+    return Matches(
+        np.arange(size), np.zeros(size, int), kept, np.full(size, epsilon), kept, shown, np.empty(size, object)
+    )
 
 
 def test_the_effect_is_two_stage_least_squares():
@@ -34,7 +36,10 @@ def test_the_effect_is_two_stage_least_squares():
 def test_the_report_agrees_with_statsmodels(repo):
     repo.simulate(3000, Plant("a", 0.3, -0.07), grade=lambda s: round(s.grade + 0.15 * (s.category == "code") - 0.1, 4))
     lines, records, finding = repo.rows(DROPOUT), repo.rows(RECORDS), repo.findings()["a"]
-    grade, kept = np.array([row["trajectory_grade"] for row in records]), np.array([bool(row["matched"]) for row in lines])
+    grade, kept = (
+        np.array([row["trajectory_grade"] for row in records]),
+        np.array([bool(row["matched"]) for row in lines]),
+    )
     matched = kept | [bool(row["withheld"]) for row in lines]
     design = np.column_stack([kept, *([row["recommended_category"] == c for row in records] for c in CATEGORIES)]) * 1.0
     causal, observed = sm.OLS(grade[matched], design[matched]).fit(), sm.OLS(grade, design).fit()
@@ -57,7 +62,8 @@ def test_a_constant_added_to_the_grade_changes_nothing_and_one_added_to_an_arm_i
     rng = np.random.default_rng(seed)
     kept, grade, groups = np.arange(40) % 3 > 0, rng.random(40), np.zeros(40, int)
     plain, moved, treated = (
-        contrast(coins(kept, epsilon=epsilon), y, groups, 1, pooled=0.08) for y in (grade, grade + shift, grade + shift * kept)
+        contrast(coins(kept, epsilon=epsilon), y, groups, 1, pooled=0.08)
+        for y in (grade, grade + shift, grade + shift * kept)
     )
     assert moved.difference == pytest.approx(plain.difference)
     assert treated.difference == pytest.approx(plain.difference + shift)
@@ -87,7 +93,9 @@ def test_chi_square_agrees_with_scipy(statistic, freedom):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
 def test_discoveries_agree_with_scipy(p_values):
-    assert list(discoveries(np.array(p_values), 0.0731)) == list(np.atleast_1d(stats.false_discovery_control(p_values)) <= 0.0731)
+    assert list(discoveries(np.array(p_values), 0.0731)) == list(
+        np.atleast_1d(stats.false_discovery_control(p_values)) <= 0.0731
+    )
 
 
 def test_regress_agrees_with_statsmodels():

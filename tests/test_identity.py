@@ -80,7 +80,9 @@ def test_a_protected_lesson_is_held_back_with_the_reason(harmful, path, text, wh
 @pytest.fixture
 def shared(repo, tmp_path):
     upstream = Repo(tmp_path / "upstream").lesson("db/lock").lesson("deploy/SKILL")
-    upstream.lesson("db/wide", ["wide went wrong", "error"], detection="See [lock](./lock.md) and [web](https://example.com).")
+    upstream.lesson(
+        "db/wide", ["wide went wrong", "error"], detection="See [lock](./lock.md) and [web](https://example.com)."
+    )
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", upstream.commit().root, "contrib")
     return repo.write("gptme.toml", '[lessons]\ndirs = ["lessons", "contrib/lessons"]\n')
 
@@ -91,7 +93,9 @@ def in_submodule(name, *args, **options):
 
 def test_a_shared_lesson_gets_an_override_and_the_submodule_is_untouched(shared):
     plants = in_submodule("db/lock", 0.3, -0.15), in_submodule("db/wide", 0.05, off_topic=-0.04)
-    shared.simulate(1200, *plants, form="ours", common={"error": 0.5}).configure('actions = ["archive", "narrow"]').commit()
+    shared.simulate(1200, *plants, form="ours", common={"error": 0.5}).configure(
+        'actions = ["archive", "narrow"]'
+    ).commit()
     assert "Upstream fixes to it will stop arriving" in shared.proposals()["narrow", "contrib/lessons/db/wide"]["body"]
     shared.run("apply")
     assert shared.git("status", "--porcelain", "-uall").split() == ["??", LOCK, "??", "lessons/db/wide.md"]

@@ -58,7 +58,9 @@ def test_only_the_keyword_in_boilerplate_goes(repo, line, detail):
     def journal(session):
         return "\n".join(line.replace("%s", session.id) if line and p == keywords[1] else p for p in session.seen)
 
-    repo.simulate(1200, Plant("lease", 0.08, signs=keywords[::2]), form="hook", common={keywords[1]: 0.18}, journal=journal)
+    repo.simulate(
+        1200, Plant("lease", 0.08, signs=keywords[::2]), form="hook", common={keywords[1]: 0.18}, journal=journal
+    )
     assert repo.proposals()["narrow", "lease"]["remove"] == [keywords[1]]
     assert detail in repo.findings()["lease"]["keywords"][1]["detail"]
 
@@ -68,7 +70,9 @@ def test_the_last_working_keyword_is_replaced_and_never_just_removed(repo):
     plant = Plant("port", 0.04, signs=["address already in use"], off_topic=-0.05)
     assert not repo.simulate(1000, plant, form="hook", common={"error": 0.4}, journal=plain_journal).proposals()
     assert "last working keyword" in repo.held()
-    repo.lesson("port", ["error", "never seen anywhere"], detection="`address already in use`").git("commit", "-qa", "--amend", "-m.")
+    repo.lesson("port", ["error", "never seen anywhere"], detection="`address already in use`").git(
+        "commit", "-qa", "--amend", "-m."
+    )
     repo.git("reset", "-q", repo.git("commit-tree", "-m", "All at once", "HEAD^{tree}"))
     proposal = repo.proposals()["narrow", "port"]
     assert (proposal["add"], proposal["remove"]) == (["address already in use"], ["error"])
@@ -110,7 +114,9 @@ def test_whole_phrases_are_mined_from_session_text(repo):
 @pytest.mark.parametrize("suffix", [".md", ".jsonl"])
 def test_a_phrase_that_occurs_only_inside_injected_lessons_has_no_support(repo, suffix):
     def journal(session):
-        injected = f"# Relevant Lessons\n\n*Path: x*\n\n{repo.read('lessons/replica-lag.md')}" * (session.rng.random() < 0.04)
+        injected = f"# Relevant Lessons\n\n*Path: x*\n\n{repo.read('lessons/replica-lag.md')}" * (
+            session.rng.random() < 0.04
+        )
         messages = [{"role": "user", "content": plain_journal(session)}, {"role": "system", "content": injected}]
         repo.write_rows(f"journal/{session.id}.jsonl", messages)
         return f"{plain_journal(session)}\n{injected}"

@@ -23,16 +23,23 @@ def load(repo):
     ],
 )
 def test_the_first_mention_is_the_coin(repo, withheld_at, quiet_at, injected_at, expected):
-    lines = [{"ts": ts, "session_id": "s", "epsilon": 0.2, "withheld": LOCK * (ts in withheld_at)} for ts in quiet_at + withheld_at]
+    lines = [
+        {"ts": ts, "session_id": "s", "epsilon": 0.2, "withheld": LOCK * (ts in withheld_at)}
+        for ts in quiet_at + withheld_at
+    ]
     repo.lesson("lock").write_rows(DROPOUT, lines)
-    repo.write_rows("state/lesson-trajectories/a.jsonl", [{"ts": ts, "session_id": "s", "lessons": LOCK} for ts in injected_at])
+    repo.write_rows(
+        "state/lesson-trajectories/a.jsonl", [{"ts": ts, "session_id": "s", "lessons": LOCK} for ts in injected_at]
+    )
     matches = load(repo).matches
     assert list(zip(matches.kept, matches.epsilon, matches.shown, strict=True)) == [expected]
 
 
 def test_an_entry_has_its_own_rate(repo):
     entry = LOCK[0] | {"effective_epsilon": 0.05}
-    repo.lesson("lock").write_rows(DROPOUT, [{"ts": 1, "session_id": "s", "epsilon": 0.2, "withheld": [], "matched": [entry]}])
+    repo.lesson("lock").write_rows(
+        DROPOUT, [{"ts": 1, "session_id": "s", "epsilon": 0.2, "withheld": [], "matched": [entry]}]
+    )
     assert list(load(repo).matches.epsilon) == [0.05]
 
 
@@ -44,7 +51,9 @@ def test_without_the_trajectory_log_the_hook_has_no_coins(repo):
 
 def test_grades_join_in_three_ways_and_the_main_file_wins(repo):
     ids = ["a1111111-1", "b1111111-1", "c1111111-1", "d1111111-1", "e1111111-1", "e1111111-2", "f1111111-1"]
-    repo.write_rows(DROPOUT, [{"ts": n, "session_id": i, "epsilon": 0.2, "withheld": [], "matched": []} for n, i in enumerate(ids)])
+    repo.write_rows(
+        DROPOUT, [{"ts": n, "session_id": i, "epsilon": 0.2, "withheld": [], "matched": []} for n, i in enumerate(ids)]
+    )
     repo.write_rows("state/sessions/session-records-archive-1.jsonl", [{"session_id": ids[0], "trajectory_grade": 0.9}])
     rows = [
         {"session_id": ids[0], "trajectory_grade": 0.1},
@@ -56,7 +65,9 @@ def test_grades_join_in_three_ways_and_the_main_file_wins(repo):
         {"session_id": ids[6], "duplicate_of": "r1", "trajectory_grade": 0.6},
     ]
     sessions = load(repo.write_rows(RECORDS, rows)).sessions
-    grades = {i: grade for i, grade in zip(sessions.ids, sessions.grades["grade"], strict=True) if grade >= 0 and i in ids}
+    grades = {
+        i: grade for i, grade in zip(sessions.ids, sessions.grades["grade"], strict=True) if grade >= 0 and i in ids
+    }
     assert grades == dict(zip(ids, [0.1, 0.2, 0.3, 0.4], strict=False))
 
 
@@ -69,7 +80,9 @@ def test_other_places_and_grade_fields_can_be_set(harmful):
 
 def test_windows_are_counted_from_the_newest_session(harmful):
     assert harmful.json("report", "--since=7d")["data"]["sessions"] == pytest.approx(150, abs=1)
-    assert harmful.json("report", "--since=2026-03-09", "--until=2026-03-15")["data"]["sessions"] == pytest.approx(150, abs=1)
+    assert harmful.json("report", "--since=2026-03-09", "--until=2026-03-15")["data"]["sessions"] == pytest.approx(
+        150, abs=1
+    )
 
 
 def test_constant_grades_stop_the_run(repo):
@@ -79,7 +92,9 @@ def test_constant_grades_stop_the_run(repo):
 
 @pytest.mark.parametrize("renamed", [lambda day: day > 14, lambda day: day < 14])
 def test_a_renamed_grade_field_stops_the_run(repo, renamed):
-    repo.simulate(200, Plant("lock"), record=lambda s: {"trajectory_grade": None, "score": 0.4} if renamed(s.day) else {})
+    repo.simulate(
+        200, Plant("lock"), record=lambda s: {"trajectory_grade": None, "score": 0.4} if renamed(s.day) else {}
+    )
     assert "no `trajectory_grade`, but do have `score`" in repo.says("plan", code=1)
 
 
@@ -89,28 +104,37 @@ def test_grades_that_are_merely_late_do_not(repo):
 
 
 def test_grades_missing_in_one_arm_are_not_acted_on(repo):
-    repo.simulate(1200, Plant("lock", 0.4, -0.2), grade=lambda s: None if s.withheld and s.rng.random() < 0.7 else abs(s.grade))
+    repo.simulate(
+        1200, Plant("lock", 0.4, -0.2), grade=lambda s: None if s.withheld and s.rng.random() < 0.7 else abs(s.grade)
+    )
     assert not repo.proposals()
     assert "grades are missing" in repo.problems()
 
 
 def test_a_sample_ratio_mismatch_is_not_acted_on_but_spares_other_lessons(repo):
-    repo.simulate(1200, Plant("sound", 0.3, -0.2)).simulate(600, Plant("odd", 0.5, -0.2), epsilon=0.6, line=lambda _: {"epsilon": 0.2})
+    repo.simulate(1200, Plant("sound", 0.3, -0.2)).simulate(
+        600, Plant("odd", 0.5, -0.2), epsilon=0.6, line=lambda _: {"epsilon": 0.2}
+    )
     assert list(repo.proposals()) == [("archive", "sound")]
     assert "sample ratio mismatch" in repo.held()
 
 
 def test_grades_that_do_not_join_are_explained(repo):
-    repo.simulate(200, Plant("lock"), record=lambda s: {"session_id": str(s.rng.random())} if s.rng.random() < 0.8 else {})
+    repo.simulate(
+        200, Plant("lock"), record=lambda s: {"session_id": str(s.rng.random())} if s.rng.random() < 0.8 else {}
+    )
     assert "% of logged sessions join no record" in repo.problems()
     assert "`session_id` is random" in repo.problems()
 
 
 @pytest.mark.parametrize(
-    ("failing", "named"), [(lambda s: s.category == "code", "harness `code`"), (lambda s: 3 < s.day < 4, "day `2026-03-05`")]
+    ("failing", "named"),
+    [(lambda s: s.category == "code", "harness `code`"), (lambda s: 3 < s.day < 4, "day `2026-03-05`")],
 )
 def test_a_grader_that_fails_with_one_value_is_reported(repo, failing, named):
-    repo.simulate(900, Plant("lock"), grade=lambda s: 0.1 if failing(s) else s.grade, record=lambda s: {"harness": s.category})
+    repo.simulate(
+        900, Plant("lock"), grade=lambda s: 0.1 if failing(s) else s.grade, record=lambda s: {"harness": s.category}
+    )
     assert f"for {named} are exactly 0.1" in repo.problems()
 
 
@@ -120,7 +144,11 @@ def test_clones_conflicts_and_broken_lines_are_counted_and_change_no_verdict(har
     harmful.write(DROPOUT, harmful.read(DROPOUT) + '<<<<<<< HEAD\n{"ts": 17, "sess\n', append=True)
     report = harmful.json("report")
     assert harmful.findings() == clean
-    assert report["data"]["rows"] == {"read": 4203, "used": 1800, "dropped": {"broken": 2, "conflicting": 1, "duplicate": 2400}}
+    assert report["data"]["rows"] == {
+        "read": 4203,
+        "used": 1800,
+        "dropped": {"broken": 2, "conflicting": 1, "duplicate": 2400},
+    }
     for named in (f"{DROPOUT}:1201` was skipped: it is a merge marker", f"{DROPOUT}:1202", f"{RECORDS}:1` was skipped"):
         assert named in harmful.problems()
 

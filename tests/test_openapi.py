@@ -26,7 +26,14 @@ def check(spec, schema, value, whole):
         assert schema.get("nullable")
     elif options := schema.get("oneOf") or schema.get("anyOf"):
         kinds = {dict: "object", list: "array", str: "string"}
-        check(spec, schema | {"oneOf": None, "anyOf": None} | next(o for o in options if o.get("type", "object") == kinds[type(value)]), value, whole)
+        check(
+            spec,
+            schema
+            | {"oneOf": None, "anyOf": None}
+            | next(o for o in options if o.get("type", "object") == kinds[type(value)]),
+            value,
+            whole,
+        )
     elif isinstance(value, dict):
         assert not whole or set(schema.get("required", [])) <= set(value)
         for key, item in value.items():

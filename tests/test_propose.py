@@ -146,7 +146,7 @@ def test_reverting_means_no(proposed, squash):
 
 def test_closes_only_well_below_the_bar_with_a_comment_and_may_then_propose_again(proposed):
     repo, github = proposed.repo, proposed.github
-    repo.configure("min_effect = 0.15")
+    repo.configure("min_effect = 0.135")
     assert not repo.proposals()
     assert "not far enough" in proposed.propose()
     repo.configure("").simulate(700, Plant("db/lock", 0.4, 0.13))
@@ -228,7 +228,9 @@ def test_a_long_body_is_shortened_around_its_marker():
 
 def test_the_first_version_of_the_marker_is_read():
     packed = base64.b64encode(b'{"action":"narrow","lesson":"a.md","remove":["x"],"closed":true,"later":1}').decode()
-    assert read_marker(f"Text\r\n<!-- lesson-lifecycle:v1 {packed} -->\r\n") == Marker("narrow", "a.md", remove=["x"], closed=True)
+    assert read_marker(f"Text\r\n<!-- lesson-lifecycle:v1 {packed} -->\r\n") == Marker(
+        "narrow", "a.md", remove=["x"], closed=True
+    )
 
 
 def test_users_text_stays_text(repo, host):
@@ -236,7 +238,9 @@ def test_users_text_stays_text(repo, host):
     name = "::warning::@octocat #12 ##[error]"
     repo.lesson(name, [sign_of(name), nasty], title=nasty, rule=f"{nasty}\n::set-output x")
     hosted = host(repo.simulate(600, Plant(name, 0.4, -0.15)))
-    printed = [hosted.propose()] + [repo.run(*args).output for args in (["plan"], ["report"], ["plan", "--format=json"])]
+    printed = [hosted.propose()] + [
+        repo.run(*args).output for args in (["plan"], ["report"], ["plan", "--format=json"])
+    ]
     printed += [repo.run("explain", name).output, repo.run("explain", "##[x]\n::y", code=1).output]
     assert not any("##[" in text or re.search(r"(?m)^\s*::", text) for text in printed)
     (pull,) = hosted.github.open
@@ -272,7 +276,9 @@ def test_auto_merge_by_action_waits_for_checks_if_there_are_any(example, host, p
     hosted = host(example.write("config.toml", '[lifecycle.github]\nauto_merge = ["narrow"]\n', append=True))
     hosted.github.checks_pending = pending
     hosted.propose()
-    marked = [pull["title"].split()[0] for pull in hosted.github.pulls if pull["auto_merge" if pending else "merged_at"]]
+    marked = [
+        pull["title"].split()[0] for pull in hosted.github.pulls if pull["auto_merge" if pending else "merged_at"]
+    ]
     assert marked == ["Narrow"]
 
 
@@ -332,7 +338,11 @@ def test_a_shallow_clone_is_refused(hosted):
 
 @pytest.mark.parametrize(
     ("origin", "git_url"),
-    [("git@github.com:Octo/Agent.git", ""), ("ssh://git@github.com/Octo/Agent", ""), ("https://u@github.com/Octo/Agent.git", "https://github.com/")],
+    [
+        ("git@github.com:Octo/Agent.git", ""),
+        ("ssh://git@github.com/Octo/Agent", ""),
+        ("https://u@github.com/Octo/Agent.git", "https://github.com/"),
+    ],
 )
 def test_the_repository_is_read_from_the_remote(monkeypatch, origin, git_url):
     monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
@@ -350,7 +360,11 @@ def test_a_checkout_with_crlf_commits_no_change_of_line_endings(hosted):
     hosted.repo.git("config", "core.autocrlf", "true")
     hosted.repo.replace(LOCK, "\n", "\r\n")
     hosted.propose()
-    assert hosted.github.git("diff", "--numstat", "main", hosted.github.open[0]["head"]["ref"]).split() == ["2", "1", LOCK]
+    assert hosted.github.git("diff", "--numstat", "main", hosted.github.open[0]["head"]["ref"]).split() == [
+        "2",
+        "1",
+        LOCK,
+    ]
 
 
 def test_a_merged_archive_is_followed_up_once(proposed):
@@ -366,7 +380,9 @@ def test_a_merged_archive_is_followed_up_once(proposed):
 
 
 @pytest.mark.parametrize("squash", [False, True])
-@pytest.mark.parametrize(("rate", "effect", "result"), [(0.14, 0.2, "worked"), (0.6, 0.2, "did not do"), (0.14, -0.15, "did harm")])
+@pytest.mark.parametrize(
+    ("rate", "effect", "result"), [(0.14, 0.2, "worked"), (0.6, 0.2, "did not do"), (0.14, -0.15, "did harm")]
+)
 def test_an_expansion_is_judged_on_later_sessions_and_restored_if_it_harms(repo, host, rate, effect, result, squash):
     signs = (sign_of("lag"), "replica lag keeps growing")
     original = repo.lesson("lag", detection=f"`{signs[1]}`").read("lessons/lag.md")
@@ -388,7 +404,9 @@ def test_an_expansion_is_judged_on_later_sessions_and_restored_if_it_harms(repo,
 def test_an_archive_that_late_grades_overturn_is_restored(harmful):
     original = harmful.read(LOCK)
     harmful.run("apply")
-    harmful.commit().write_rows(RECORDS, [row | {"trajectory_grade": 1 - row["trajectory_grade"]} for row in harmful.rows(RECORDS)])
+    harmful.commit().write_rows(
+        RECORDS, [row | {"trajectory_grade": 1 - row["trajectory_grade"]} for row in harmful.rows(RECORDS)]
+    )
     assert list(harmful.proposals()) == [("restore", "db/lock")]
     harmful.run("apply")
     assert harmful.read(LOCK) == original

@@ -38,8 +38,14 @@ def test_line_endings_boms_and_blank_lines_change_nothing(harmful, resave):
 
 def test_strings_for_numbers_other_case_and_gzip_change_nothing(harmful):
     clean = harmful.findings()
-    lines = [row | {"epsilon": "0.2", "ts": datetime.fromtimestamp(row["ts"], UTC).isoformat()} for row in harmful.rows(DROPOUT)]
-    records = [{key: str(value).upper() if n % 2 else value for key, value in row.items()} for n, row in enumerate(harmful.rows(RECORDS))]
+    lines = [
+        row | {"epsilon": "0.2", "ts": datetime.fromtimestamp(row["ts"], UTC).isoformat()}
+        for row in harmful.rows(DROPOUT)
+    ]
+    records = [
+        {key: str(value).upper() if n % 2 else value for key, value in row.items()}
+        for n, row in enumerate(harmful.rows(RECORDS))
+    ]
     for path, rows in ((DROPOUT, lines), (RECORDS, records)):
         harmful.write(f"{path}.gz", gzip.compress("\n".join(map(json.dumps, rows)).encode())).git("rm", "-q", path)
     assert harmful.findings() == clean
@@ -48,7 +54,10 @@ def test_strings_for_numbers_other_case_and_gzip_change_nothing(harmful):
 def test_accents_and_other_scripts(repo):
     name = "données/блокировка 锁"
     repo.simulate(600, Plant(name, 0.4, -0.15))
-    repo.write(DROPOUT, "".join(unicodedata.normalize("NFD", json.dumps(row, ensure_ascii=False)) + "\n" for row in repo.rows(DROPOUT)))
+    repo.write(
+        DROPOUT,
+        "".join(unicodedata.normalize("NFD", json.dumps(row, ensure_ascii=False)) + "\n" for row in repo.rows(DROPOUT)),
+    )
     repo.run("apply")
     assert "status: archived" in repo.read(f"lessons/{name}.md")
     assert repo.commit().json("report")["changes"][0]["lesson"] == f"lessons/{name}.md"
@@ -57,8 +66,21 @@ def test_accents_and_other_scripts(repo):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *(1779712200, 1779712200000, "1779712200.0", "2026-05-25T12:30:00Z", "2026-05-25 14:30:00+02:00", "2026/5/25 12:30"),
-        *("2026-05-25 12:30:00 UTC", "Mon, 25 May 2026 12:30:00 GMT", "May 25, 2026 12:30 PM", "25.05.2026 12:30", "5/25/2026 12:30"),
+        *(
+            1779712200,
+            1779712200000,
+            "1779712200.0",
+            "2026-05-25T12:30:00Z",
+            "2026-05-25 14:30:00+02:00",
+            "2026/5/25 12:30",
+        ),
+        *(
+            "2026-05-25 12:30:00 UTC",
+            "Mon, 25 May 2026 12:30:00 GMT",
+            "May 25, 2026 12:30 PM",
+            "25.05.2026 12:30",
+            "5/25/2026 12:30",
+        ),
     ],
 )
 def test_spellings_of_one_time(spelling):
@@ -70,7 +92,9 @@ def test_an_ambiguous_date_is_named(harmful):
     assert f"{RECORDS}:601` was skipped: `the date '01/02/2026' is ambiguous" in harmful.problems()
 
 
-@given(st.text(max_size=30) | st.floats() | st.from_regex(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}( \d\d:\d\d)?", fullmatch=True))
+@given(
+    st.text(max_size=30) | st.floats() | st.from_regex(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}( \d\d:\d\d)?", fullmatch=True)
+)
 def test_any_time_is_read_or_refused(value):
     try:
         assert datetime.fromtimestamp(parse_time(value), UTC).year >= 1970
@@ -78,7 +102,32 @@ def test_any_time_is_read_or_refused(value):
         assert "time" in str(error) or "date" in str(error)
 
 
-@given(st.lists(st.sampled_from(["match:", "keywords:", "status: ", "\n", "  ", "- ", "[", "]", "{", "}", "a", '"', "&x ", "*x", "? ", "!", "\0", "---"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "match:",
+                "keywords:",
+                "status: ",
+                "\n",
+                "  ",
+                "- ",
+                "[",
+                "]",
+                "{",
+                "}",
+                "a",
+                '"',
+                "&x ",
+                "*x",
+                "? ",
+                "!",
+                "\0",
+                "---",
+            ]
+        )
+    )
+)
 def test_any_frontmatter_is_read_or_refused_with_its_file(pieces):
     try:
         assert all("a.md" in fault for fault in lint(parse_lesson("a.md", f"---\n{''.join(pieces)}\n---\n")))
@@ -128,7 +177,13 @@ def test_nothing_outside_the_repository_is_read_unless_configured(repo, tmp_path
     (tmp_path / "out/session-000000.md").write_text("private")
     for name, target in (("folder", tmp_path / "out"), ("file.md", tmp_path / "out/session-000000.md")):
         (repo.root / name).symlink_to(target)
-    paths = [str(tmp_path / "out/session-000000.md"), "../out/session-000000.md", "folder/session-000000.md", "file.md", ".git/config"]
+    paths = [
+        str(tmp_path / "out/session-000000.md"),
+        "../out/session-000000.md",
+        "folder/session-000000.md",
+        "file.md",
+        ".git/config",
+    ]
     repo.simulate(50, Plant("lock"), record=lambda s: {"journal_path": s.rng.choice(paths)})
     (repo.root / "lessons/link.md").symlink_to(tmp_path / "out/session-000000.md")
     assert repo.json("report")["data"]["replay"]["sessions"] == 0

@@ -18,7 +18,9 @@ def prompt(repo, session, text):
 
 
 def end(repo, session, transcript=""):
-    respond(str(repo.root), {"hook_event_name": "SessionEnd", "session_id": session, "transcript_path": str(transcript)})
+    respond(
+        str(repo.root), {"hook_event_name": "SessionEnd", "session_id": session, "transcript_path": str(transcript)}
+    )
 
 
 def entries(repo, session):
@@ -28,7 +30,9 @@ def entries(repo, session):
 
 def call_hook(repo, event):
     data = event if isinstance(event, str) else json.dumps(event)
-    return subprocess.run([sys.executable, "-m", "lifecycle", "hook"], cwd=repo.root, input=data, text=True, capture_output=True)
+    return subprocess.run(
+        [sys.executable, "-m", "lifecycle", "hook"], cwd=repo.root, input=data, text=True, capture_output=True
+    )
 
 
 def test_from_an_empty_repository_to_an_archive_pull_request(repo, host):
@@ -38,8 +42,12 @@ def test_from_an_empty_repository_to_an_archive_pull_request(repo, host):
         repo.lesson(name)
     repo.commit()
     for number in range(2000):
-        context = prompt(repo, session := f"s{number}", ". ".join(sign_of(name) for name in effects if rng.random() < 0.2))
-        grade = 0.5 + rng.gauss(0, 0.1) + sum(effect for name, effect in effects.items() if f"lessons/{name}.md" in context)
+        context = prompt(
+            repo, session := f"s{number}", ". ".join(sign_of(name) for name in effects if rng.random() < 0.2)
+        )
+        grade = (
+            0.5 + rng.gauss(0, 0.1) + sum(effect for name, effect in effects.items() if f"lessons/{name}.md" in context)
+        )
         repo.run("grade", session, min(1, max(0, grade)))
     repo.run("collect", "--commit")
     assert repo.git("status", "--porcelain") == ""
@@ -54,30 +62,49 @@ def test_one_coin_holds_across_events_and_a_kept_lesson_is_injected_once(repo):
     assert {tuple(row) for row in shown} == {(True, False, False), (False, False, False)}
     assert sum(not row[0] for row in shown) == pytest.approx(60, abs=20)
     for number, row in enumerate(shown):
-        logged = {"path": "lessons/lock.md", "title": "Lock", "effective_epsilon": 0.2, "matched_by": ["lock went wrong"]}
+        logged = {
+            "path": "lessons/lock.md",
+            "title": "Lock",
+            "effective_epsilon": 0.2,
+            "matched_by": ["lock went wrong"],
+        }
         assert entries(repo, f"s{number}") == [("matched" if row[0] else "withheld", logged)]
     assert not any(private in repo.read("state/lesson-dropout/s0.jsonl") for private in ("SECRET", str(repo.root)))
 
 
 def test_parallel_calls_inject_once_in_claude_codes_form(repo):
     repo.lesson("lock").configure("recorder.epsilon = 0")
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "lock went wrong"}}
+    event = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "s",
+        "tool_name": "Bash",
+        "tool_input": {"command": "lock went wrong"},
+    }
     with ThreadPoolExecutor(6) as pool:
         (output,) = filter(None, (done.stdout for done in pool.map(lambda _: call_hook(repo, event), range(6))))
     answer = json.loads(output)["hookSpecificOutput"]
     assert (set(answer), answer["hookEventName"]) == ({"hookEventName", "additionalContext"}, "PreToolUse")
-    assert answer["additionalContext"].startswith("## Matched Lessons (auto-injected)\n\n### Lock\n*Source: lessons/lock.md*")
+    assert answer["additionalContext"].startswith(
+        "## Matched Lessons (auto-injected)\n\n### Lock\n*Source: lessons/lock.md*"
+    )
 
 
 def test_the_last_tool_result_is_matched(repo):
     repo.lesson("lock").lesson("port").configure("recorder.epsilon = 0")
-    results = [{"message": {"role": "user", "content": [{"type": "tool_result", "content": sign_of(n)}]}} for n in ("port", "lock")]
+    results = [
+        {"message": {"role": "user", "content": [{"type": "tool_result", "content": sign_of(n)}]}}
+        for n in ("port", "lock")
+    ]
     repo.write_rows("t.jsonl", results)
-    context = respond(str(repo.root), {"hook_event_name": "PreToolUse", "session_id": "s", "transcript_path": repo.root / "t.jsonl"})
+    context = respond(
+        str(repo.root), {"hook_event_name": "PreToolUse", "session_id": "s", "transcript_path": repo.root / "t.jsonl"}
+    )
     assert ("### Lock" in context, "### Port" in context) == (True, False)
 
 
-@pytest.mark.parametrize(("setting", "places"), [("", 5), ("recorder.max_per_prompt = 2", 2), ("recorder.token_budget = 60", 3)])
+@pytest.mark.parametrize(
+    ("setting", "places"), [("", 5), ("recorder.max_per_prompt = 2", 2), ("recorder.token_budget = 50", 3)]
+)
 def test_caps_come_before_the_coin(repo, setting, places):
     for letter in "abcdefgh":
         repo.lesson(letter, ["shared sign"])
@@ -89,9 +116,14 @@ def test_caps_come_before_the_coin(repo, setting, places):
 
 def test_weights_choose_under_the_cap(repo):
     repo.lesson("a", ["shared sign"]).lesson("z", ["shared sign"]).configure("recorder.max_per_prompt = 1")
-    repo.simulate(600, Plant("a", 0.3, -0.1, signs=["shared sign"]), Plant("z", 0)).simulate(200, Plant("never-flipped"), epsilon=0)
+    repo.simulate(600, Plant("a", 0.3, -0.1, signs=["shared sign"]), Plant("z", 0)).simulate(
+        200, Plant("never-flipped"), epsilon=0
+    )
     weights = repo.json("weights", "--write")["weights"]
-    assert (weights["lessons/a.md"]["source"], weights["lessons/never-flipped.md"]["source"]) == ("causal", "observational")
+    assert (weights["lessons/a.md"]["source"], weights["lessons/never-flipped.md"]["source"]) == (
+        "causal",
+        "observational",
+    )
     prompt(repo, "s", "shared sign")
     assert [entry["title"] for _, entry in entries(repo, "s")] == ["Z"]
 
@@ -108,7 +140,11 @@ def test_gates(repo, monkeypatch):
 @pytest.mark.parametrize("opt_in", [False, True])
 def test_rates_come_from_the_manifest_and_safety_lessons_are_spared(repo, opt_in):
     repo.configure(f'protected = ["e"]\nrecorder = {{withhold_safety = {str(opt_in).lower()}, max_per_prompt = 9}}')
-    repo.write(MANIFEST, "root: ../../lessons\nepsilon: {default: 0.3, probation: 0.5}\nprobation: [a]\nvalidated_core: [b]\nexempt: [c]\n")
+    repo.write(
+        MANIFEST,
+        "root: ../../lessons\nepsilon: {default: 0.3, probation: 0.5}\nprobation: "
+        "[a]\nvalidated_core: [b]\nexempt: [c]\n",
+    )
     for letter in "abcdef":
         repo.lesson(letter, ["sign"], front="target_grade: harm\n" * (letter == "f"))
     prompt(repo, "s", "sign")
@@ -131,7 +167,9 @@ def test_a_fault_never_blocks_the_agent_and_doctor_shows_it(repo, event):
 
 
 def test_a_slow_pattern_and_a_hostile_session_id_do_no_harm(repo):
-    repo.configure("recorder.epsilon = 0").lesson("slow", ["a*a*a*a*a*a*a*a*a*a*b"], front='  patterns: ["(a|aa)+$"]\n').lesson("lock")
+    repo.configure("recorder.epsilon = 0").lesson(
+        "slow", ["a*a*a*a*a*a*a*a*a*a*b"], front='  patterns: ["(a|aa)+$"]\n'
+    ).lesson("lock")
     assert "### Lock" in prompt(repo, "../../escape", "b " + "a" * 5000 + "! lock went wrong")
     assert len(list((repo.root / "state/lesson-dropout").iterdir())) == 1
 
@@ -139,8 +177,12 @@ def test_a_slow_pattern_and_a_hostile_session_id_do_no_harm(repo):
 def transcript(repo, *calls):
     rows = []
     for command, result, failed in calls:
-        rows.append({"message": {"role": "assistant", "content": [{"type": "tool_use", "input": {"command": command}}]}})
-        rows.append({"message": {"role": "user", "content": [{"type": "tool_result", "content": result, "is_error": failed}]}})
+        rows.append(
+            {"message": {"role": "assistant", "content": [{"type": "tool_use", "input": {"command": command}}]}}
+        )
+        rows.append(
+            {"message": {"role": "user", "content": [{"type": "tool_result", "content": result, "is_error": failed}]}}
+        )
     return repo.write_rows(".git/transcript.jsonl", rows).root / ".git/transcript.jsonl"
 
 
@@ -157,7 +199,9 @@ def test_the_built_in_grader_orders_sessions_by_what_they_delivered(repo):
 
 
 def test_another_grader_can_take_its_place_and_a_given_grade_outranks_it(repo):
-    repo.write("judge.py", 'print(\'{"grade": 0.8, "grades": {"harm": 1}}\')').configure(f'recorder.grader = "{sys.executable} judge.py"')
+    repo.write("judge.py", 'print(\'{"grade": 0.8, "grades": {"harm": 1}}\')').configure(
+        f'recorder.grader = "{sys.executable} judge.py"'
+    )
     repo.run("grade", "s", "0.3", "--dimension", "alignment=0.5", "--category", "code")
     end(repo, "s")
     assert [row["trajectory_grade"] for row in repo.rows(f"{GRADES}/s.jsonl")] == [0.3, 0.8]
@@ -174,19 +218,34 @@ def test_concurrent_writers_lose_nothing_even_after_a_torn_line(repo):
     repo.write(f"{GRADES}/s.jsonl", '{"session_id": "s", "traj')
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: store_grade(str(repo.root / GRADES), "s", {"n": n + 1}), range(80)))
-    assert sorted(json.loads(line)["n"] for line in repo.read(f"{GRADES}/s.jsonl").splitlines()[1:]) == list(range(1, 81))
+    assert sorted(json.loads(line)["n"] for line in repo.read(f"{GRADES}/s.jsonl").splitlines()[1:]) == list(
+        range(1, 81)
+    )
 
 
 def test_collect_takes_only_our_sessions_and_needed_fields_and_commits_only_logs(repo, tmp_path, monkeypatch):
     repo.lesson("lock").commit().write("staged.txt", "mine").git("add", "staged.txt")
     prompt(repo, "abc", "lock went wrong")
-    ours = {"session_id": "r1", "trajectory_path": "/private/abc.jsonl", "trajectory_grade": 0.7, "model": "m", "error": "private"}
-    (tmp_path / "session-records.jsonl").write_text(f'{json.dumps(ours)}\n{{"session_id": "other", "trajectory_grade": 1}}\n')
+    ours = {
+        "session_id": "r1",
+        "trajectory_path": "/private/abc.jsonl",
+        "trajectory_grade": 0.7,
+        "model": "m",
+        "error": "private",
+    }
+    (tmp_path / "session-records.jsonl").write_text(
+        f'{json.dumps(ours)}\n{{"session_id": "other", "trajectory_grade": 1}}\n'
+    )
     monkeypatch.setenv("GPTME_SESSIONS_DIR", str(tmp_path))
     assert "1 new or changed" in repo.says("collect", "--commit")
     assert "0 new or changed" in repo.says("collect", "--commit")
-    assert repo.rows(f"{GRADES}/abc.jsonl") == [{"v": 1, "session_id": "abc", "model": "m", "trajectory_grade": 0.7, "grader": "collected"}]
-    assert repo.git("show", "--name-only", "--format=").split() == ["state/lesson-dropout/abc.jsonl", f"{GRADES}/abc.jsonl"]
+    assert repo.rows(f"{GRADES}/abc.jsonl") == [
+        {"v": 1, "session_id": "abc", "model": "m", "trajectory_grade": 0.7, "grader": "collected"}
+    ]
+    assert repo.git("show", "--name-only", "--format=").split() == [
+        "state/lesson-dropout/abc.jsonl",
+        f"{GRADES}/abc.jsonl",
+    ]
     assert repo.git("status", "--porcelain") == "A  staged.txt"
 
 
@@ -196,8 +255,8 @@ CORPUS = [Plant("proven", 0.2, 0.2), Plant("suspect", 0.05, -0.07), Plant("guard
 def test_the_policy_tests_harder_where_it_matters_and_is_rare(repo):
     repo.lesson("guard", front="confound_note: keep\n").simulate(700, *CORPUS, form="ours", seed=1)
     repo.run("apply")
-    assert "probation:\n  - \"lessons/suspect\"" in repo.read(MANIFEST)
-    assert "validated_core:\n  - \"lessons/proven\"" in repo.read(MANIFEST)
+    assert 'probation:\n  - "lessons/suspect"' in repo.read(MANIFEST)
+    assert 'validated_core:\n  - "lessons/proven"' in repo.read(MANIFEST)
     assert "guard" not in repo.read(MANIFEST)
     repo.commit().simulate(300, Plant("newcomer", 0.6, 0.2), form="ours", days=7)
     assert "policy" not in [action for action, _ in repo.proposals()]

@@ -18,12 +18,17 @@ def on_path(monkeypatch):
 
 def commands(repo):
     hooks = json.loads(repo.read(SETTINGS).lstrip("\ufeff"))["hooks"]
-    return {event: [hook["command"].split("/")[-1] for group in groups for hook in group["hooks"]] for event, groups in hooks.items()}
+    return {
+        event: [hook["command"].split("/")[-1] for group in groups for hook in group["hooks"]]
+        for event, groups in hooks.items()
+    }
 
 
 def test_init_merges_says_what_is_withheld_and_is_safe_to_repeat(repo):
     existing = {"model": "é", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [THEIRS]}]}}
-    repo.write(SETTINGS, "\ufeff" + json.dumps(existing, indent=4).replace("\n", "\r\n")).write("config.toml", 'title = "Blog"')
+    repo.write(SETTINGS, "\ufeff" + json.dumps(existing, indent=4).replace("\n", "\r\n")).write(
+        "config.toml", 'title = "Blog"'
+    )
     said = repo.lesson("guard", front="target_grade: harm\n").says("init", ACTION)
     assert "withheld from 20% of sessions" in said
     assert "never withheld: `lessons/guard.md`" in said

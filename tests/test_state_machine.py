@@ -45,7 +45,9 @@ class World:
 
     def new_sessions(self):
         effect = self.rng.choice([-0.15, 0.25])
-        self.repo.simulate(300, *(Plant(p.name, p.rate, effect if p.name < "bad-c" else p.effect) for p in PLANTS), noise=0.05)
+        self.repo.simulate(
+            300, *(Plant(p.name, p.rate, effect if p.name < "bad-c" else p.effect) for p in PLANTS), noise=0.05
+        )
         self.hosted.push()
 
     def edit_on_main(self):
@@ -76,15 +78,23 @@ class World:
     def check(self):
         assert all(self.github.tip(branch) == commit for branch, commit in self.theirs.items())
         assert set(Counter(map(self.lesson, self.github.open)).values()) <= {1}
-        assert not any(pull["title"] == title for title, since in self.refused.items() for pull in self.github.pulls[since:])
-        assert all(len(comments) == len({c["body"][-30:] for c in comments}) for comments in self.github.comments.values())
+        assert not any(
+            pull["title"] == title for title, since in self.refused.items() for pull in self.github.pulls[since:]
+        )
+        assert all(
+            len(comments) == len({c["body"][-30:] for c in comments}) for comments in self.github.comments.values()
+        )
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STATE_MACHINE_SEEDS", "6"))))
 def test_no_commit_is_lost_no_proposal_doubled_and_no_refusal_repeated(repo, host, no_waiting, seed):
     rng = random.Random(seed)
     world = World(host(repo.simulate(700, *PLANTS, noise=0.05)), rng)
-    steps = ["run"] * 3 + ["crash"] * 5 + ["run_without_logs", "new_sessions", "edit_on_main", "revert", "commit", "close", "merge"]
+    steps = (
+        ["run"] * 3
+        + ["crash"] * 5
+        + ["run_without_logs", "new_sessions", "edit_on_main", "revert", "commit", "close", "merge"]
+    )
     for step in [*rng.choices(steps, k=36), "run"]:
         if step not in ("commit", "close", "merge"):
             getattr(world, step)()

@@ -71,13 +71,17 @@ def test_a_lesson_in_nearly_every_session_makes_no_observational_claim(repo):
 
 def test_sessions_from_before_dropout_are_in_neither_arm(repo):
     plant = Plant("late-start", 1)
-    finding = repo.simulate(200, plant, epsilon=0, form="hook").simulate(100, plant, form="hook").findings()["late-start"]
+    finding = (
+        repo.simulate(200, plant, epsilon=0, form="hook").simulate(100, plant, form="hook").findings()["late-start"]
+    )
     assert finding["kept"] + finding["withheld"] == 100
 
 
 def test_rates_that_change_over_time_do_not_bias_the_effect(repo):
     plant = Plant("steady", 0.5)
-    repo.simulate(1500, plant, epsilon=0.05).simulate(1500, plant, epsilon=0.6, grade=lambda s: round(s.grade + 0.2, 3) % 1)
+    repo.simulate(1500, plant, epsilon=0.05).simulate(
+        1500, plant, epsilon=0.6, grade=lambda s: round(s.grade + 0.2, 3) % 1
+    )
     assert abs(repo.findings()["steady"]["causal"]["delta"]) < 0.025
 
 

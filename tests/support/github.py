@@ -49,15 +49,29 @@ class GitHub:
 
     @property
     def writes(self):
-        return [(c["method"], c["path"]) for c in self.traffic if c["method"] != "GET" and "upload-pack" not in c["path"]]
+        return [
+            (c["method"], c["path"]) for c in self.traffic if c["method"] != "GET" and "upload-pack" not in c["path"]
+        ]
 
     def add_pull(self, branch, title="", body="", state="open", owner=NAME, draft=False):
         number = len(self.pulls) + 1
         self.pulls.append(
             {"id": number, "number": number, "node_id": f"PR_{number}", "state": state, "title": title, "body": body}
             | {"url": f"{self.url}/api/v3/repos/{NAME}/pulls/{number}", "html_url": f"{self.url}/{NAME}/pull/{number}"}
-            | {"head": {"ref": branch, "label": branch, "sha": self.tip(branch) if title else "", "repo": {"full_name": owner}}}
-            | {"base": {"ref": "main", "repo": {"full_name": NAME}}, "merged_at": None, "auto_merge": None, "draft": draft}
+            | {
+                "head": {
+                    "ref": branch,
+                    "label": branch,
+                    "sha": self.tip(branch) if title else "",
+                    "repo": {"full_name": owner},
+                }
+            }
+            | {
+                "base": {"ref": "main", "repo": {"full_name": NAME}},
+                "merged_at": None,
+                "auto_merge": None,
+                "draft": draft,
+            }
             | {"labels": [], "requested_reviewers": []}
         )
         return self.pulls[-1]
@@ -127,7 +141,11 @@ class GitHub:
 
     def _page(self, path, query, items):
         size, page = min(int(query.get("per_page", 30)), self.page_size), int(query.get("page", 1))
-        link = {"Link": f'<{self.url}{path}?page={page + 1}&per_page={size}>; rel="next"'} if page * size < len(items) else {}
+        link = (
+            {"Link": f'<{self.url}{path}?page={page + 1}&per_page={size}>; rel="next"'}
+            if page * size < len(items)
+            else {}
+        )
         return 200, items[(page - 1) * size : page * size], link
 
     def _git_data(self, method, route, path, data):
@@ -183,7 +201,10 @@ class _Handler(BaseHTTPRequestHandler):
             reply = refusal.reply
         status, body, headers = reply
         if not isinstance(body, bytes):
-            body, headers = b"" if body is None else json.dumps(body).encode(), {"Content-Type": "application/json"} | headers
+            body, headers = (
+                b"" if body is None else json.dumps(body).encode(),
+                {"Content-Type": "application/json"} | headers,
+            )
             call |= {"status": status, "reply": json.loads(body or "null")}
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
@@ -205,14 +226,21 @@ class _Handler(BaseHTTPRequestHandler):
         given = self.headers.get_all("Authorization") or [""]
         if len(given) > 1:
             raise Refusal(400, "Duplicate header: Authorization")
-        if given[0].split(" ")[-1] != (base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode() if is_git else TOKEN):
+        if given[0].split(" ")[-1] != (
+            base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode() if is_git else TOKEN
+        ):
             raise Refusal(401, "Bad credentials")
         if self.path.endswith("/user"):
             raise Refusal(403, "Resource not accessible by integration")
 
     def _git(self, url, raw):
         env = {"GIT_PROJECT_ROOT": str(self.github.folder), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "bot"}
-        env |= {"PATH_INFO": url.path, "QUERY_STRING": url.query, "REQUEST_METHOD": self.command, "PATH": os.environ["PATH"]}
+        env |= {
+            "PATH_INFO": url.path,
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": self.command,
+            "PATH": os.environ["PATH"],
+        }
         env |= {"CONTENT_TYPE": self.headers.get("Content-Type", ""), "CONTENT_LENGTH": str(len(raw))}
         env |= {"HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", "")}
         output = subprocess.run(["git", "http-backend"], input=raw, env=env, capture_output=True).stdout

@@ -133,7 +133,9 @@ class Repo:
         if form == "hook" and arms[True]:
             lines["state/lesson-trajectories/log.jsonl"].append(head | {"lessons": arms[True]})
         elif form != "hook":
-            line |= {"matched": arms[True]} | ({"harness": "test", "category": session.category} if form == "ours" else {})
+            line |= {"matched": arms[True]} | (
+                {"harness": "test", "category": session.category} if form == "ours" else {}
+            )
         if form != "hook" or arms[True] or arms[False]:
             lines[DROPOUT].append(line | hooks.get("line", lambda _: {})(session))
         grade = hooks["grade"](session) if "grade" in hooks else round(min(1, max(0, session.grade)), 3)
@@ -170,7 +172,9 @@ class Repo:
 
 
 def plain_journal(session):
-    return "\n".join(session.rng.choice(["Then {}.", "It said: {}", "We met {} in the run."]).format(p) for p in session.seen)
+    return "\n".join(
+        session.rng.choice(["Then {}.", "It said: {}", "We met {} in the run."]).format(p) for p in session.seen
+    )
 
 
 def _value(value, session):

@@ -1,0 +1,211 @@
+"""Times the commands as users call them, on simulated workspaces of many shapes."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from benchmarks.decisions import make
+from benchmarks.simulation.world import WORLDS, World
+from tests.support.github import GitHub
+
+LIFECYCLE = str(Path(sys.executable).with_name("lifecycle"))
+FORMATS = ("text", "markdown", "json")
+
+
+def measure(
+    command: list[str], root: Path, runs: int = 3, stdin: Callable[[int], str] = str, **env: str
+) -> tuple[float, float]:
+    """The median of the seconds, and the peak memory in MB."""
+    seconds, peak = [], 0.0
+    for run in range(runs):
+        with tempfile.TemporaryFile("w+") as given:
+            given.write(stdin(run))
+            given.seek(0)
+            start = time.perf_counter()
+            process = subprocess.Popen(command, cwd=root, stdin=given, stdout=subprocess.DEVNULL, env=os.environ | env)
+            _, status, usage = os.wait4(process.pid, 0)
+        assert not status or command[1] == "doctor", command
+        seconds.append(time.perf_counter() - start)
+        peak = max(peak, usage.ru_maxrss / 1024)
+    return statistics.median(seconds), peak
+
+
+def show(label: str, result: tuple[float, float], note: str = "") -> float:
+    print(f"{label:44}{result[0]:8.3f} s {result[1]:7.0f} MB  {note}", flush=True)
+    return result[0]
+
+
+def write(world: World, seed: int, root: Path) -> None:
+    make(world, seed, root)
+
+
+def build(world: World, root: Path, change: Callable[[Path], None] | None = None, seed: int = 0) -> Path:
+    """In another process, since a child's peak memory starts from its parent's."""
+    if not root.exists():
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write, world, seed, root).result()
+            if change:
+                pool.submit(change, root).result()
+    return root
+
+
+def ratios(folder: Path) -> None:
+    field, tenfold = (build(WORLDS[name], folder / name) for name in ("field", "tenfold"))
+    peer = show(
+        "field: pandas and tea-tasting",
+        measure([sys.executable, str(Path(__file__).with_name("peer.py")), "."], field, 5),
+    )
+    ours = measure([LIFECYCLE, "plan"], field, 5)
+    show("field: plan", ours, f"{peer / ours[0]:.1f}x as fast")
+    large = measure([LIFECYCLE, "plan"], tenfold, 5)
+    show("tenfold: plan", large, f"{large[0] / ours[0]:.1f}x the time of field")
+    show("--help", measure([LIFECYCLE, "--help"], field, 15))
+    floor = show(
+        "python importing json, re and pathlib", measure([sys.executable, "-c", "import json, re, pathlib"], field, 41)
+    )
+    hook = time_hook(field, 41)
+    show("field: hook", hook, f"{hook[0] / floor:.1f}x that")
+
+
+def time_hook(root: Path, runs: int) -> tuple[float, float]:
+    """Each call is a new session, and matches lessons."""
+    text = " ".join(path.read_text() for path in sorted((root / "journal").glob("*/*.md"))[:2])
+    result = measure(
+        [LIFECYCLE, "hook"],
+        root,
+        runs,
+        lambda run: json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": f"timing-{run}", "prompt": text}),
+    )
+    subprocess.run(["git", "clean", "-qfd", "state"], cwd=root, check=True)
+    return result
+
+
+def many_lessons(root: Path) -> None:
+    originals = sorted((root / "lessons").glob("*/*.md"))
+    for number in range(5000 - len(originals)):
+        source = originals[number % len(originals)]
+        source.with_stem(f"{source.stem}-{number}").write_text(source.read_text().replace("ed", f"ed{number}"))
+
+
+def long_history(root: Path) -> None:
+    """100,000 commits, one in twenty of which edits a lesson."""
+    lessons, stream = sorted((root / "lessons").glob("*/*.md")), []
+    for number in range(100_000):
+        lesson = lessons[number // 20 % len(lessons)]
+        path, text = (
+            (f"notes/{number % 500}.md", str(number))
+            if number % 20
+            else (lesson.relative_to(root), f"{lesson.read_text()}{number}\n")
+        )
+        parent = "from refs/heads/main^0\n" * (number == 0)
+        stream.append(
+            f"commit refs/heads/main\ncommitter S <s@example.invalid> {1785200000 + number} +0000\ndata 4\nEdit\n"
+            f"{parent}M 644 inline {path}\ndata {len(text)}\n{text}\n"
+        )
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=root, input="".join(stream), text=True, check=True)
+    subprocess.run(["git", "reset", "--quiet", "--hard"], cwd=root, check=True)
+
+
+def long_transcripts(root: Path) -> None:
+    """The newest 500 journals become transcripts of 1 MB."""
+    records = (root / "state/sessions/session-records.jsonl").read_text()
+    for journal in sorted((root / "journal").glob("*/*.md"))[-500:]:
+        outputs = (
+            "\n".join(f"{journal.stem} step {step} line {line} of a long build" for line in range(40))
+            for step in range(500)
+        )
+        rows = [
+            {"role": "user", "content": journal.read_text()},
+            *({"role": "system", "content": text} for text in outputs),
+        ]
+        journal.with_suffix(".jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        records = records.replace(journal.name, f"{journal.stem}.jsonl")
+    (root / "state/sessions/session-records.jsonl").write_text(records)
+
+
+def repeat_logs(root: Path) -> None:
+    """122 copies of the history under other ids, in daily files: a million sessions."""
+    for name in ("lesson-dropout", "lesson-trajectories", "sessions"):
+        paths = sorted((root / "state" / name).glob("*.jsonl"))
+        rows = "".join(path.read_text() for path in paths)
+        for copy in range(1, 122):
+            text = rows.replace("-4000-8000-", f"-4000-{copy:04}-").replace(
+                '"session_id": "', f'"session_id": "{copy}-'
+            )
+            text = text.replace("-srv-agent-workspace/", f"-srv-agent-workspace/{copy}-")
+            (root / "state" / name / f"session-records-{copy}.jsonl").write_text(text)
+
+
+def shapes(folder: Path) -> None:
+    medium = World(sessions=5000, lessons=900, recorder="ours")
+    changes = {
+        "tiny": None,
+        "5,000 lessons": many_lessons,
+        "100,000 commits": long_history,
+        "long transcripts": long_transcripts,
+    }
+    for name, change in changes.items():
+        root = build(medium if change else World(sessions=200, lessons=20), folder / name, change, seed=41)
+        lesson = str(min((root / "lessons").glob("*/*.md")).relative_to(root))
+        commands = [
+            [*own, f"--format={form}"]
+            for own in (["plan"], ["report"], ["explain", lesson], ["bundles"])
+            for form in FORMATS
+        ]
+        for command in [
+            *commands,
+            ["report", "--format=html"],
+            ["weights"],
+            ["doctor"],
+            ["lint"],
+            ["init", "--dry-run"],
+            ["collect"],
+            ["apply"],
+        ]:
+            show(f"{name}: {' '.join(command).replace(lesson, '')}", measure([LIFECYCLE, *command], root, 1))
+        show(f"{name}: hook, after a lesson changed", time_hook(root, 1))
+        show(f"{name}: hook", time_hook(root, 9))
+        subprocess.run(["git", "checkout", "--quiet", "--", "lessons"], cwd=root, check=True)
+
+
+def pulls(folder: Path) -> None:
+    root = build(WORLDS["field"], folder / "field")
+    with tempfile.TemporaryDirectory() as scratch:
+        github = GitHub(Path(scratch))
+        subprocess.run(["git", "config", "remote.origin.url", github.remote], cwd=root, check=True)
+        subprocess.run(["git", "push", "--quiet", github.bare, "main"], cwd=root, check=True)
+        for number in range(5000):
+            github.add_pull(f"feature-{number}", body="Words. " * 300, state="closed")
+        result = measure([LIFECYCLE, "propose"], root, 1, **github.env)
+        show("field, 5,000 closed pull requests: propose", result, f"{len(github.traffic)} requests")
+        github.stop()
+
+
+def million(folder: Path) -> None:
+    show(
+        "a million sessions: plan",
+        measure([LIFECYCLE, "plan"], build(WORLDS["field"], folder / "million", repeat_logs), 1),
+    )
+
+
+def main() -> None:
+    suites = {suite.__name__: suite for suite in (ratios, shapes, pulls, million)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="+", choices=suites)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the workspaces for the next run")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.suites:
+            suites[name]((args.keep or Path(scratch)).resolve())
+
+
+if __name__ == "__main__":
+    main()
