@@ -67,11 +67,11 @@ def plain_signals(lesson: Lesson) -> list[str]:
 
 
 def echoes(phrase: str, lesson: Lesson) -> bool:
-    """Whether a phrase is in the lesson's own words, and repeats a stretch of its keywords or signs."""
-    signs = f" {' '.join(WORD.findall(' '.join([*lesson.keywords, signal_text(lesson)]).lower()))} "
+    """Whether a phrase is the exact form of a sign that the lesson only describes, in the lesson's own words."""
+    described = f" {' '.join(WORD.findall(_QUOTED.sub(' ', signal_text(lesson)).lower()))} "
     words = phrase.split()
-    stretches = [pair for pair in pairwise(words) if len(content_words(" ".join(pair)) - GENERIC_WORDS) == 2]
+    pairs = [pair for pair in pairwise(words) if len(content_words(" ".join(pair)) - GENERIC_WORDS) == 2]
     repeated = any(
-        f" {' '.join(run)} " in signs for run in [*stretches, *zip(words, words[1:], words[2:], strict=False)]
+        f" {' '.join(run)} " in described for run in [*pairs, *zip(words, words[1:], words[2:], strict=False)]
     )
-    return repeated and content_words(phrase) <= content_words(f"{lesson.title} {lesson.rule} {signs}")
+    return repeated and content_words(phrase) <= content_words(f"{lesson.title} {lesson.rule} {described}")
