@@ -4,6 +4,7 @@ Every message is plain text with Markdown code spans. Text that a user wrote ent
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -59,3 +60,8 @@ def chance(probability: float) -> str:
 
 def signed(value: float) -> str:
     return f"{value:+.3f}"
+
+
+def folded(text: str) -> str:
+    """For comparing words, whatever their case and however their accents and spaces are encoded."""
+    return unicodedata.normalize("NFKC", text).lower()

@@ -170,3 +170,8 @@ def test_our_logs_give_each_keyword_its_own_effect(repo):
     precise, broad = json.loads(repo.run("explain", "port", "--format=json").stdout)["keywords"]
     assert precise["effect"]["low"] < 0.15 < precise["effect"]["high"]
     assert broad["effect"]["high"] < 0.03
+
+
+def test_harm_is_not_pinned_on_a_lesson_with_a_vague_keyword_when_nothing_says_which_fired(repo):
+    assert not wide(repo, -0.08, "core").proposals()
+    assert "the harm may come through `error`" in repo.held()

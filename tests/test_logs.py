@@ -169,3 +169,9 @@ def test_no_logs_is_no_error_and_still_checks_keywords(repo):
     assert "`conventional commits` is confounded" in said
     assert "`error` is over-broad" in said
     assert "lifecycle init" in said
+
+
+def test_grades_on_another_scale_are_not_acted_on(repo):
+    repo.simulate(600, Plant("lock", 0.4, -0.2), grade=lambda s: round(max(0, s.grade) * 3))
+    assert not repo.proposals()
+    assert "Grades must run from 0 to 1" in repo.problems()

@@ -66,7 +66,7 @@ def test_init_changes_nothing_on_a_dry_run_or_with_broken_settings(repo):
 def test_doctor_leads_from_nothing_to_health(repo, host):
     assert "Run `lifecycle init`" in repo.says("doctor", code=1)
     repo.run("init")
-    assert "--action OWNER/REPO@COMMIT" in repo.says("doctor", code=1)
+    assert "--action OWNER/REPO@COMMIT" in repo.says("doctor")
     repo.run("init", ACTION)
     hosted = host(repo.simulate(50, Plant("lock"), form="ours"))
     repo.run("grade", "s", "1")

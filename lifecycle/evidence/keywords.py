@@ -11,8 +11,8 @@ from lifecycle.evidence.corpus import Corpus
 from lifecycle.evidence.findings import Finding
 from lifecycle.evidence.replay import Reliability, route_kind
 from lifecycle.evidence.stats import Estimate
-from lifecycle.evidence.words import GENERIC_WORDS, content_words, quoted_signals
-from lifecycle.text import count, percent, quote
+from lifecycle.evidence.words import is_stock, quoted_signals
+from lifecycle.text import count, folded, quote
 from lifecycle.workspace.coins import Bools
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import BOM
@@ -49,10 +49,10 @@ class Health:
 class KeywordCheck:
     def __init__(self, workspace: Workspace, corpus: Corpus, replay: Reliability) -> None:
         self.workspace, self.corpus, self.replay = workspace, corpus, replay
-        self.always_loaded = {path: text.lower() for path, text in workspace.always_loaded.items()}
+        self.always_loaded = {path: folded(text) for path, text in workspace.always_loaded.items()}
 
     def loaded_in(self, keyword: str) -> str:
-        return next((path for path, text in self.always_loaded.items() if keyword_matches(keyword, text)), "")
+        return next((path for path, text in self.always_loaded.items() if keyword_matches(folded(keyword), text)), "")
 
     def health(self, finding: Finding) -> Health:
         lesson, sessions, matches = finding.lesson, self.workspace.sessions, self.workspace.matches
@@ -87,7 +87,7 @@ class KeywordCheck:
                 keyword.status, keyword.detail = "dead", f"no match in {count(exposure, 'session')}"
             if path := self.loaded_in(keyword.text):
                 keyword.status, keyword.detail = "confounded", f"it is in {quote(path)}, which is always loaded"
-            elif not exposure and content_words(keyword.text) <= GENERIC_WORDS:
+            elif not exposure and is_stock(keyword.text):
                 keyword.status, keyword.detail = "over-broad", "it is made of words that any task uses"
         if exposure >= LEAST_SESSIONS and finding.match_rate >= FREQUENT:
             self._find_off_topic(finding, health, logged, matched)
@@ -122,7 +122,7 @@ class KeywordCheck:
                 keyword.off_topic = dominant and words <= 2
             if keyword.off_topic:
                 keyword.status = "confounded" if boilerplate else "over-broad"
-                keyword.detail = boilerplate or f"the lesson's topic shows in only {percent(topic_rate)} of sessions"
+                keyword.detail = boilerplate or "most of its matches show no other sign of the lesson's topic"
         gone = {normalize(keyword.text) for keyword in health.off_topic}
         if health.from_logs:
             share = sum(n for routes, n in logged.items() if set(map(_plain, routes)) - gone) / logged.total()
@@ -138,6 +138,7 @@ class KeywordCheck:
         """How often the lesson's topic comes up, and how much likelier the keyword is when it does."""
         if self.replay.usable and (hit := self.corpus.sessions_with(keyword.text)).any():
             signals = [signal for signal in quoted_signals(finding.lesson) if signal != normalize(keyword.text)]
+            self.corpus.search(signals)
             rarer = [signal for signal in signals if self.corpus.sessions_with(signal).sum() < hit.sum() / 2]
             if (topic := self.corpus.sessions_with(*peers, *rarer)).any():
                 lift = (hit & topic).sum() / topic.sum() / (hit.sum() / self.corpus.size)

@@ -121,6 +121,7 @@ class Miner:
     def _mine(self, lesson: Lesson, covered: Bools, known: Bools) -> list[str]:
         """Whole phrases about the lesson's topic, from the lines that go most with its sessions."""
         corpus, topic = self.corpus, self._topic(lesson)
+        corpus.search(topic)
         link = np.zeros(len(corpus.lines))
         for word, weight in topic.items():
             link[corpus.lines_with(word)] += weight

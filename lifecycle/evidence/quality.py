@@ -36,6 +36,9 @@ def check_quality(workspace: Workspace) -> Quality:
     if (broken := ledger.dropped["broken"]) > max(ledger.read / 5, _ENOUGH):
         message = f"{broken:,} of {ledger.read:,} rows are broken, so the rest may be a biased part. Mend those named."
         problems.append(Problem(Severity.BLOCKING, message))
+    if (invalid := ledger.dropped["invalid"]) > max(sessions.graded.sum() / 10, 5):
+        message = f"{invalid:,} records are invalid, so the rest may be a biased part. Grades must run from 0 to 1."
+        problems.append(Problem(Severity.BLOCKING, message))
     if workspace.history.shallow:
         problems.append(Problem(Severity.WARNING, SHALLOW))
 

@@ -40,12 +40,18 @@ def content_words(text: str) -> set[str]:
     return {word for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS and len(word) > 1}
 
 
+def is_stock(phrase: str) -> bool:
+    """Made of words that any task uses. Five or more of them can still make a distinct message."""
+    words = content_words(phrase)
+    return len(phrase.split()) < 5 and bool(words) and words <= GENERIC_WORDS
+
+
 def is_specific(phrase: str) -> bool:
     """Long enough to mean one thing, and not made of stock words alone."""
     words = content_words(phrase)
     long_name = len(phrase) >= 14 and " " not in phrase and phrase[1:] != phrase[1:].lower()  # ModuleNotFoundError
     shaped = 8 <= len(phrase) <= 80 and len(phrase.split()) <= MOST_WORDS and not re.search(r"---|\*|^\W*$", phrase)
-    return shaped and (len(words) >= 2 or long_name) and (len(phrase.split()) >= 5 or not words <= GENERIC_WORDS)
+    return shaped and (len(words) >= 2 or long_name) and not is_stock(phrase)
 
 
 def signal_text(lesson: Lesson) -> str:

@@ -3,6 +3,7 @@
 from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.findings import Finding
 from lifecycle.evidence.keywords import FREQUENT
+from lifecycle.evidence.words import is_stock
 from lifecycle.proposals import guards, lesson_edits
 from lifecycle.proposals.observational import observed_direction
 from lifecycle.proposals.proposal import HeldBack, Proposal
@@ -20,8 +21,8 @@ def propose_archive(analysis: Analysis, finding: Finding) -> Proposal | None:
         raise HeldBack("nearly all of its sessions fall on one day")
     if any(change.action == "unarchive" for change in analysis.workspace.past(finding.lesson).changes):
         raise HeldBack("it was archived before and brought back, which is final")
-    if finding.match_rate >= FREQUENT and (broad := analysis.health(finding).off_topic):
-        raise HeldBack(f"the harm may come through {quotes(keyword.text for keyword in broad)}, which is too broad")
+    if finding.match_rate >= FREQUENT and (broad := _suspects(analysis, finding)):
+        raise HeldBack(f"the harm may come through {quotes(broad)}, which is too broad")
     for name in sorted(set(analysis.dimensions.values()) - {finding.dimension}):
         effect = analysis.effects(name).contrasts.effect(finding.index)
         if effect and effect.z > _CLEARLY and effect.delta >= analysis.config.min_effect:
@@ -38,3 +39,10 @@ def propose_archive(analysis: Analysis, finding: Finding) -> Proposal | None:
         projected_rate=0.0,
         basis="randomized" if randomized else "observational",
     )
+
+
+def _suspects(analysis: Analysis, finding: Finding) -> list[str]:
+    """Keywords that fire off topic or, where neither logs nor text tell which one fired, that look as if they would."""
+    keywords = analysis.health(finding).keywords
+    vague = [k for k in keywords if k.rate is None and (k.status == "confounded" or is_stock(k.text))]
+    return [k.text for k in keywords if k.off_topic or (k in vague and len(vague) < len(keywords))]

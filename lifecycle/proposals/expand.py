@@ -10,7 +10,6 @@ from lifecycle.proposals import guards, lesson_edits
 from lifecycle.proposals.observational import observed_direction
 from lifecycle.proposals.proposal import HeldBack, Proposal
 from lifecycle.text import count
-from lifecycle.workspace.events import Form
 
 TRIAL_SESSIONS = 200
 
@@ -22,7 +21,7 @@ def has_room(analysis: Analysis, finding: Finding) -> bool:
 
 
 def can_run_trials(analysis: Analysis) -> bool:
-    return analysis.recorder == Form.OURS and not analysis.replay.usable and "policy" in analysis.config.actions
+    return analysis.workspace.counts_trials and not analysis.replay.usable and "policy" in analysis.config.actions
 
 
 def untried_phrases(analysis: Analysis, finding: Finding) -> list[Phrase]:

@@ -92,7 +92,7 @@ def _edit(lesson: Lesson, path: str, text: str, change: Callable[[str], str]) ->
             f"---{newline}{text.removeprefix(BOM)}",
         )
     if not frontmatter.endswith("\n"):
-        raise HeldBack("its frontmatter has `---` in the middle of a line")
+        raise HeldBack("its frontmatter has `---` in the middle of a line, or its lines end in a bare CR")
     return FileEdit(path, lesson.text if path == lesson.path else None, opening + change(frontmatter) + rest)
 
 

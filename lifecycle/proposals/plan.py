@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.findings import CLOSE, Finding
 from lifecycle.evidence.followup import Outcome, follow_up
+from lifecycle.evidence.keywords import VERY_FREQUENT
 from lifecycle.evidence.redundancy import Redundancy
 from lifecycle.evidence.slices import Slices
 from lifecycle.proposals.archive import propose_archive
@@ -63,9 +64,13 @@ class Plan:
         return True
 
 
+def _may_get_phrases(finding: Finding) -> bool:
+    return finding.verdict == "helpful" or finding.match_rate >= VERY_FREQUENT
+
+
 def make_plan(analysis: Analysis) -> Plan:
     plan = Plan(analysis)
-    analysis.miner.prepare([finding.lesson for finding in analysis.active if finding.verdict == "helpful"])
+    analysis.miner.prepare([finding.lesson for finding in analysis.active if _may_get_phrases(finding)])
     for finding in analysis.findings:
         path = finding.lesson.path
         if plan.consider("restore", path, partial(propose_restore, analysis, finding)) or not finding.lesson.active:

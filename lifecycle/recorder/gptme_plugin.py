@@ -75,7 +75,11 @@ def _personal(root: str, index: Index, moment: Moment, manager: Any) -> list[tup
     """Lessons from elsewhere, such as the user's own folder, are injected as gptme would: with no coin and no log."""
     ours = [os.path.join(root, folder) for folder in index.settings["folders"]]
     shown = "".join(message.content for message in manager.log.messages if message.content.startswith(GPTME_HEADING))
-    others = [item for item in LessonIndex().lessons if not any(within(os.path.realpath(item.path), f) for f in ours)]
+    others = [
+        item
+        for item in LessonIndex().lessons
+        if item.path.suffix != ".md" or not any(within(os.path.realpath(item.path), f) for f in ours)
+    ]
     matches = LessonMatcher().match(others, MatchContext(moment.text, list(moment.tools)))
     fresh = [match.lesson for match in matches if f"*Path: {match.lesson.path}*" not in shown]
     room = max(0, index.settings["max_per_session"] - shown.count("*Path: "))

@@ -1,6 +1,7 @@
 """Builds the recorder's index. This runs only after a lesson or a setting changed."""
 
 import posixpath
+import time
 
 import msgspec
 
@@ -14,9 +15,8 @@ from lifecycle.workspace.policy import load_manifest, load_weights, parse_bundle
 
 
 def build_index(root: str) -> tuple[Row, dict[str, str]]:
-    config = load_config(root)
+    started, config = time.time_ns(), load_config(root)
     watched = [places.CONFIG, places.GPTME_CONFIG, config.manifest, places.BUNDLES, places.WEIGHTS]
-    stamps = {path: stamp(root, path) for path in watched}
     library, manifest = load_library(root, config), load_manifest(root, config.manifest)
     weights = load_weights(root)
     live = [lesson for lesson in library.lessons if lesson.active]
@@ -57,9 +57,14 @@ def build_index(root: str) -> tuple[Row, dict[str, str]]:
     }
     head = {
         "layout": LAYOUT,
-        "stamps": stamps | {path: stamp(root, path) for path in library.visited},
+        "stamps": {path: _settled(stamp(root, path), started) for path in watched + library.visited},
         "settings": settings,
         "lessons": lessons,
         "bundles": parse_bundles(read_text(root, places.BUNDLES)) if config.bundles else {},
     }
     return head, {lesson.path: lesson.body for lesson in live}
+
+
+def _settled(seen: list[int] | None, started: int) -> list[int] | None:
+    """A file that changed while the index was built gets a stamp that matches nothing, and so is read again."""
+    return [] if seen and seen[1] >= started else seen

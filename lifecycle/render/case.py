@@ -57,7 +57,10 @@ def arms(finding: Finding) -> list[Block]:
         ],
         "lrr",
     )
-    note = "Grades run from 0 to 1. The effect allows for each session's category, model, day and other lessons."
+    note = (
+        "Grades run from 0 to 1. The effect allows for category, model, day and other lessons. "
+        "The true effect very likely lies in the interval, and p is how often luck alone gives so large a gap."
+    )
     if finding.gap < 0.995:
         first_coin = Estimate(finding.causal.delta * finding.gap, finding.causal.error * finding.gap)
         note += (

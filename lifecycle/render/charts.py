@@ -84,7 +84,7 @@ def _flips(report: Report) -> Figure | None:
             if own := [point[:2] for point in points if point[2:] == (verdict, flipped)]:
                 x, y = np.array(own).T
                 label, faint = verdict + ", sign flip" * flipped, verdict == "undecided"
-                colour = COLOURS.get(verdict, _GREY)
+                colour = COLOURS.get(verdict, "#7c3aed" if flipped else _GREY)
                 axes.scatter(
                     x,
                     y,

@@ -3,13 +3,15 @@
 import numpy as np
 
 from lifecycle.evidence.analysis import Analysis
+from lifecycle.evidence.followup import GRACE
 from lifecycle.proposals.plan import Plan
 from lifecycle.render import case
 from lifecycle.render.document import Block, Paragraph, Table, section, shortened
 from lifecycle.text import chance, count, percent, quote, quotes
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.problems import Severity
-from lifecycle.workspace.times import date_of
+from lifecycle.workspace.sessions import Window
+from lifecycle.workspace.times import DAY, date_of
 
 VERDICTS = ("harmful", "helpful", "no-effect", "undecided", "unmeasured")
 
@@ -34,7 +36,7 @@ def next_step(analysis: Analysis) -> str:
         folders = quotes(analysis.workspace.library.listed)
         return f"No lessons were found in {folders}. Write one there, or set `lesson_dirs` in `config.toml`."
     if not (sessions.form != Form.NONE).any():
-        if analysis.workspace.window != type(analysis.workspace.window)():
+        if analysis.workspace.window != Window():
             return "No logged session falls in this period. Try a wider `--since` or `--until`."
         return (
             "There are no logs yet. Run `lifecycle init` to install the recorder, use the agent, and commit its logs."
@@ -51,14 +53,14 @@ def next_step(analysis: Analysis) -> str:
 def problems(plan: Plan, worst: Severity = Severity.NOTE) -> list[str]:
     """Those of the data, and archived lessons that are still being injected."""
     analysis = plan.analysis
-    latest = analysis.sessions.newest - 7 * 86400
+    latest = analysis.sessions.newest - 7 * DAY
     haunting = [
         f"{quote(finding.lesson.path)} is archived, but is still being injected. Has the "
         "agent pulled, or is there a copy?"
         for finding in analysis.findings
         if not finding.lesson.active and not finding.lesson.fault and len(finding.rows)
         if analysis.workspace.past(finding.lesson).changes or finding.lesson.status == "archived"
-        if analysis.match_rate(finding.rows, max(latest, analysis.workspace.past(finding.lesson).changed + 86400))
+        if analysis.match_rate(finding.rows, max(latest, analysis.workspace.past(finding.lesson).changed + GRACE))
     ]
     grave = analysis.quality.worst(Severity.WARNING)
     return grave + haunting + analysis.quality.worst(worst)[len(grave) :]

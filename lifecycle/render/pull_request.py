@@ -1,7 +1,9 @@
 """A proposal as a pull request that a reviewer can decide on in a minute."""
 
+import math
 import posixpath
 import shlex
+from datetime import UTC, datetime
 
 from lifecycle.evidence.findings import Finding
 from lifecycle.evidence.followup import Outcome
@@ -14,6 +16,7 @@ from lifecycle.render.document import Block, Folded, Paragraph, Table, section, 
 from lifecycle.render.markdown import fitted
 from lifecycle.render.overview import data_line
 from lifecycle.text import chance, count, inert, percent, quote, quotes, signed
+from lifecycle.workspace.sessions import Window
 
 BODY_LIMIT = 50_000  # GitHub takes 65,536 characters, and the marker needs room
 RETRY = "[retry]"
@@ -46,8 +49,8 @@ def lead(plan: Plan, proposal: Proposal) -> str:
         return f"{_TITLES[proposal.action]}{', ' + hope if hope else ': ' + proposal.reason}."
     name, grade = quote(finding.lesson.title, 100), case.grade_name(finding)
     observed = finding.observed.within if finding.observed else None
-    effect = finding.causal if proposal.basis == "randomized" else observed
-    size = f"about {abs(effect.delta):.2f}" if effect else "an unknown amount"
+    # The shrunken effect, since findings are picked for being large.
+    size = f"about {abs(observed.delta if observed and proposal.basis == 'observational' else finding.shrunk):.2f}"
     added, now = quotes(phrase.text for phrase in proposal.add), percent(finding.match_rate)
     then = "" if proposal.projected_rate is None else percent(proposal.projected_rate)
     if proposal.action == "archive":
@@ -95,6 +98,7 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
         blocks.append(Paragraph(f"**The strongest reason to doubt:** {_doubt(plan, proposal, finding)}"))
         folded += case.details(plan, finding)
         command = f"lifecycle explain {shlex.quote(finding.lesson.path)}"
+    command += _window_options(analysis.workspace.window)
     problems = [problem.message for problem in analysis.quality.problems]
     folded += section("Data quality", shortened([data_line(analysis), *problems], 8), level=3)
     folded.append(
@@ -115,6 +119,14 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
         ],
         BODY_LIMIT,
     )
+
+
+def _window_options(window: Window) -> str:
+    moments = {"since": window.since, "until": window.until}
+    options = [
+        f" --{name} {datetime.fromtimestamp(at, UTC):%FT%TZ}" for name, at in moments.items() if math.isfinite(at)
+    ]
+    return "".join(options) + ("" if window.days is None else f" --since {window.days:g}d")
 
 
 def _keywords(plan: Plan, proposal: Proposal, finding: Finding) -> list[Block]:
@@ -173,8 +185,9 @@ def _doubt(plan: Plan, proposal: Proposal, finding: Finding) -> str:
         return "its effect has changed over time, so the overall figure may not describe it today."
     if proposal.action in ("archive", "expand") and (finding.withheld < 30 or finding.chance < 0.97):
         return (
-            f"it was withheld in only {count(finding.withheld, 'graded session')}. With so many lessons tested, "
-            f"the chance that this finding is luck is {chance(1 - finding.chance)}, and its size is likely overstated."
+            f"it was withheld in {count(finding.withheld, 'graded session')}, which is few. Allowing for how many "
+            "lessons are tested, "
+            f"the chance that this finding is luck is {chance(1 - finding.chance)}, but its size is uncertain."
         )
     if proposal.action == "expand":
         reliability = f" Replay finds {percent(replay.recall)} of logged matches." * (proposal.add[0].source != "trial")

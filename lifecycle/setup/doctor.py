@@ -108,7 +108,7 @@ def _data(root: str, _: Config) -> Iterator[Check]:
         yield Check("lessons", "warn" if faulty else "ok", f"{count(len(active), 'active lesson')}.{advice}")
     else:
         yield Check(
-            "lessons", "fail", f"There are none in {quotes(workspace.library.listed)}. Write one, or set `lesson_dirs`."
+            "lessons", "warn", f"There are none in {quotes(workspace.library.listed)}. Write one, or set `lesson_dirs`."
         )
     if not (logged := int((sessions.form != Form.NONE).sum())):
         yield Check("logs", "warn", "There are none yet. Use the agent for a session, then run this again.")
@@ -146,7 +146,7 @@ def _git(root: str, config: Config) -> Iterator[Check]:
         remedy = "Run `lifecycle collect --commit`, and push."
         yield Check("git", "fail" if old else "warn", f"{count(len(waiting), 'log file')} not committed. {remedy}")
     if not has_remote:
-        yield Check("remote", "fail", "There is no remote named `origin`. Run `git remote add origin URL`, and push.")
+        yield Check("remote", "warn", "There is no remote named `origin`. Run `git remote add origin URL`, and push.")
     elif int(unpushed or 0):
         yield Check(
             "remote", "warn", f"Logs in {count(int(unpushed), 'commit')} have not reached `origin`. Run `git push`."
@@ -164,7 +164,7 @@ def _workflow(root: str, _: Config) -> Iterator[Check]:
     missing = [need for need in needs if not re.search(need.replace(" ", r"\s*[\"']?"), text)]
     missing += ["submodules: true"] * (os.path.exists(os.path.join(root, ".gitmodules")) and "submodules:" not in text)
     if workflow.PLACEHOLDER in text:
-        yield Check("workflow", "fail", "It does not name the action. Run `lifecycle init --action OWNER/REPO@COMMIT`.")
+        yield Check("workflow", "warn", "It does not name the action. Run `lifecycle init --action OWNER/REPO@COMMIT`.")
     elif missing:
         yield Check("workflow", "fail", f"Add {quotes(missing)} to {quote(path)}.")
     else:

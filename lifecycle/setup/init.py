@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import shutil
 from dataclasses import dataclass, field
 
 from lifecycle.errors import LifecycleError
@@ -62,6 +63,8 @@ def plan_setup(root: str, *, replace: bool, action: str | None) -> Setup:
             "To record gptme's own sessions too, install this package where gptme is: `pipx inject gptme SOURCE`, or "
             "`uv tool install gptme --with SOURCE`. Its plugin then takes the place of gptme's injector."
         )
+    if not shutil.which("lifecycle"):
+        setup.notes.append("The hook needs `lifecycle` on PATH: install it with `uv tool install` or `pipx install`.")
     if workflow.PLACEHOLDER in text:
         setup.notes.append(
             "The workflow does not know where the action is: run `lifecycle init --action OWNER/REPO@COMMIT`."

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
+from lifecycle.text import folded
 from lifecycle.workspace import git
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.library import Library
@@ -76,7 +77,7 @@ def read_history(root: str, library: Library, state_files: list[str]) -> History
         _read_pasts(os.path.join(root, repository), revisions, lessons, history)
         _follow_moves(revisions, history)
         for path in state_files:
-            if chain := revisions.by_path.get(path):
+            if (chain := revisions.by_path.get(path)) and chain[-1].commit != revisions.first_commit:
                 history.state_changed[path] = chain[-1].time
                 if not chain[-1].blob or chain[-1].blob in [revision.blob for revision in chain[:-2]]:
                     history.state_reverted.add(path)
@@ -157,7 +158,7 @@ def _rewritten(before: Lesson, after: Lesson) -> bool:
 
 
 def _words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", re.sub(r"\]\([^)\s]*\)", "", text.lower())))
+    return Counter(re.findall(r"\w+", re.sub(r"\]\([^)\s]*\)", "", folded(text))))
 
 
 def _overlap(a: Counter[str], b: Counter[str]) -> float:

@@ -1,7 +1,6 @@
 """Which lesson a logged path means, across machines, renames and overrides."""
 
-import unicodedata
-
+from lifecycle.text import folded
 from lifecycle.workspace.history import History
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.places import suffixes
@@ -20,13 +19,13 @@ class Identities(dict[str, int]):
         for former, path in history.former_paths.items():
             names.setdefault(former, names.get(path, UNKNOWN))
         self._exact = names
-        self._folded = {_fold(path): index for path, index in names.items()}
-        self._keys = {_fold(lesson.key): index for index, lesson in enumerate(library.lessons)}
+        self._loose = {folded(path): index for path, index in names.items()}
+        self._keys = {folded(lesson.key): index for index, lesson in enumerate(library.lessons)}
         for path, index in names.items():
             for folder in library.folders:
                 if path.startswith(f"{folder}/"):
-                    self._keys.setdefault(_fold(path[len(folder) + 1 :]), index)
-        self._absent = [f"/{_fold(submodule)}/" for submodule in library.absent]
+                    self._keys.setdefault(folded(path[len(folder) + 1 :]), index)
+        self._absent = [f"/{folded(submodule)}/" for submodule in library.absent]
 
     def __missing__(self, path: str) -> int:
         self[path] = self._resolve(path)
@@ -35,14 +34,10 @@ class Identities(dict[str, int]):
     def _resolve(self, path: str) -> int:
         endings = suffixes(path)
         for ending in endings:
-            if (index := self._exact.get(ending, self._folded.get(_fold(ending)))) is not None:
+            if (index := self._exact.get(ending, self._loose.get(folded(ending)))) is not None:
                 return index
-        if endings and not any(submodule in f"/{_fold(endings[0])}" for submodule in self._absent):
+        if endings and not any(submodule in f"/{folded(endings[0])}" for submodule in self._absent):
             for ending in endings[:-1] or endings:  # a bare file name counts only if that is all there is
-                if (index := self._keys.get(_fold(ending))) is not None:
+                if (index := self._keys.get(folded(ending))) is not None:
                     return index
         return UNKNOWN
-
-
-def _fold(path: str) -> str:
-    return unicodedata.normalize("NFC", path).lower()

@@ -96,7 +96,7 @@ def parse_lesson(path: str, text: str) -> Lesson:
     return Lesson(
         path=path,
         text=text,
-        body=(rest[3:] if opening else rest.removeprefix(BOM)).replace("\r\n", "\n").strip(),
+        body=(rest[3:] if opening else rest.removeprefix(BOM)).replace("\r\n", "\n").replace("\r", "\n").strip(),
         status=scalar(top["status"]) if "status" in top and "globs" not in top else "active",
         keywords=tuple(dict.fromkeys(core_keywords + strings(top.get("keywords")))),
         core_keywords=core_keywords,

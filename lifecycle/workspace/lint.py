@@ -20,7 +20,7 @@ def load_faults(lesson: Lesson) -> Iterator[str]:
         yield f"{where} starts with a BOM, which hides its frontmatter from gptme: the lesson is dead. Remove the BOM."
     elif not opening and lesson.text.lstrip().startswith("---"):
         yield f"{where}: gptme sees no frontmatter unless `---` opens the first line and another `---` closes it."
-    elif opening and not frontmatter.endswith("\n"):
+    elif opening and not frontmatter.endswith(("\n", "\r")):
         line = quote(f"{lesson.path}:{frontmatter.count(chr(10)) + 1}")
         yield f"{line} has `---` inside the frontmatter, and gptme stops reading there."
     elif lesson.status != "active" and lesson.status.strip().lower() in ("active", ""):

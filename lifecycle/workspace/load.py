@@ -38,6 +38,7 @@ class Workspace:
     sessions: Sessions
     matches: Matches
     trials: dict[int, dict[str, list[int]]]  # by lesson and phrase: the sessions in which it would have matched
+    counts_trials: bool  # the latest logs come from a recorder that does
     bundle_coins: dict[int, BundleCoin]  # by session
     texts: Texts
     always_loaded: dict[str, str]
@@ -96,6 +97,7 @@ def load_workspace(root: str, window: Window) -> Workspace:
         sessions,
         matches,
         dict(trials),
+        any(context.harness for session in sessions.ids[-20:] if (context := log.contexts.get(session))),
         {row_of[session]: coin for session, coin in log.bundles.items() if session in row_of},
         read_texts(root, config, sessions, library, tracked.result(), ledger),
         read_always_loaded(root, config),

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from lifecycle.text import quote
+from lifecycle.text import folded, quote
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import inside, log_files, read_rows
 from lifecycle.workspace.problems import Ledger
@@ -80,7 +80,7 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
 
 @lru_cache(maxsize=4096)
 def _labels(*values: str) -> tuple[str, ...]:
-    return tuple("" if value == "None" else value.strip().lower() for value in values)
+    return tuple("" if value == "None" else folded(value).strip(" .") for value in values)
 
 
 def _score(value: Any) -> float | None:
@@ -110,7 +110,7 @@ def read_records(root: str, paths: list[str], config: Config, ledger: Ledger) ->
             try:
                 yield parse_record(row, config.grade, path, line)
             except ValueError as error:
-                ledger.drop("broken", path, line, quote(error))
+                ledger.drop("invalid", path, line, quote(error))
 
 
 def join(records: Iterator[Record], logged: Collection[str], config: Config, ledger: Ledger) -> dict[str, Record]:

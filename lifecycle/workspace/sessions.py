@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lifecycle.text import folded
 from lifecycle.workspace.coins import Bools, Floats, Ints, Timeline
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.records import LABELS, MAIN, Record
@@ -93,7 +94,7 @@ def tabulate(timeline: Timeline, records: dict[str, Record], window: Window) -> 
         if context := timeline.log.contexts.get(session):
             gated[row] = bool(context.recommended_category)
             for name, value in zip(context._fields, context, strict=True):
-                labels[name][row] = value.strip().lower() if value else labels[name][row]
+                labels[name][row] = folded(value).strip() if value else labels[name][row]
     forms = dict(zip(timeline.log.sessions, timeline.form.tolist(), strict=True))
     scores = [record.grades if record else {} for record in joined]
     return Sessions(

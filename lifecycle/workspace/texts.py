@@ -1,6 +1,7 @@
 """Session text, from journals and transcripts, with injected lessons taken out."""
 
 import glob
+import io
 import os
 import re
 from dataclasses import dataclass, field
@@ -78,7 +79,7 @@ def read_texts(
 
 def _transcript(data: bytes) -> str:
     parts, size = [], 0
-    for kind, text in pieces(data.splitlines()):
+    for kind, text in pieces(io.BytesIO(data)):
         parts.append(text[:RESULT_CHARACTERS] if kind in ("result", "error") else text)
         if (size := size + len(parts[-1])) > SESSION_CHARACTERS:
             break

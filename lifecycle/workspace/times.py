@@ -14,11 +14,12 @@ _CLOCKS = ("", " %H:%M:%S", " %H:%M:%S%z", " %H:%M:%S %z", " %H:%M", " %I:%M:%S 
 
 def parse_time(value: float | str) -> float:
     """Raises ValueError, with the cause, for what is not a time or could be two."""
-    if isinstance(value, str):
-        if not value.strip().replace(".", "", 1).isdigit():
-            moment = _parse_spelling(value)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        value = float(value)
+    if isinstance(value, str) and not value.strip().replace(".", "", 1).isdecimal():
+        moment = _parse_spelling(value)
+        if not 1970 < moment.year < 5000:
+            raise ValueError(f"{value!r} is not a plausible time")
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    value = float(value)
     if not 0 <= value < math.inf:
         raise ValueError(f"{value} is not a time")
     while value > _LAST:

@@ -1,21 +1,30 @@
 """YAML read as nodes, which keep their positions and never expand an alias."""
 
 from ruamel.yaml import YAML
+from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.resolver import Resolver
 
 from lifecycle.errors import LifecycleError
 from lifecycle.text import quote
 
 NESTING_LIMIT = 100
-_READER = YAML(typ="safe")
+
+
+class _Composer(CParser, Resolver):  # type: ignore[misc]
+    """libyaml, set up once. `YAML().compose` builds a new class and resolver on every call."""
+
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
+        Resolver.__init__(self)
 
 
 def compose(text: str, path: str) -> Node | None:
     try:
         if sum(map(text.count, "[{-?:")) > 10 * NESTING_LIMIT:  # the C composer recurses, and could crash
             _check_nesting(text, path)
-        node: Node | None = _READER.compose(text)
+        node: Node | None = _Composer(text).get_single_node()
     except (YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}:{mark.line + 1}" if mark else path
