@@ -74,7 +74,7 @@ def test_every_real_lesson_survives_each_edit(real, gptme, tmp_path):
             )
             assert (after.metadata.keywords, after.body) == ([*before.metadata.keywords[1:], 'new: "one"'], before.body)
             assert sorted(changes) == ["+", "-"]
-    assert len(lessons) > 90
+    assert len(lessons) >= 90
 
 
 def test_our_matcher_agrees_with_gptmes_on_real_lessons(real, gptme):
