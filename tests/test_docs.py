@@ -50,7 +50,10 @@ def test_the_log_formats_are_read(repo):
         .json("report")
     )
     assert (report["data"]["sessions"], report["data"]["graded"], report["data"]["problems"]) == (2, 1, [])
-    assert [(item["kept"], item["withheld"]) for item in report["lessons"]] == [(0, 1), (1, 0)]
+    assert {item["title"]: (item["kept"], item["withheld"]) for item in report["lessons"]} == {
+        "Lock": (0, 1),
+        "Vacuum": (1, 0),
+    }
 
 
 def test_the_policy_files_are_read(repo):

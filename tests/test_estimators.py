@@ -9,7 +9,7 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from lifecycle.evidence.adjust import Block, fit
 from lifecycle.evidence.contrast import Tails, contrast
 from lifecycle.evidence.prior import posterior
-from lifecycle.evidence.stats import chi_square_tail, discoveries, regress
+from lifecycle.evidence.stats import discoveries, regress
 from lifecycle.workspace.coins import Matches
 from tests.support.repo import CATEGORIES, DROPOUT, RECORDS, Plant
 
@@ -84,11 +84,6 @@ def test_chances_are_calibrated_when_levels_mislead():
     chances = posterior(truth + rng.normal(0, error), error, level, error / 2, np.full(3000, 0.8), min_effect=0.02)
     assert (chances.harms > 0.8).sum() > 80
     assert np.mean(truth[chances.harms > 0.8] == 0) < 0.1
-
-
-@given(st.floats(0, 200), st.integers(1, 30))
-def test_chi_square_agrees_with_scipy(statistic, freedom):
-    assert chi_square_tail(statistic, freedom) == pytest.approx(stats.chi2.sf(statistic, freedom), rel=1e-6)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))

@@ -8,11 +8,12 @@ import numpy as np
 
 from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.findings import Finding
-from lifecycle.evidence.stats import Estimate, chi_square_tail, discoveries, ratio
+from lifecycle.evidence.stats import Z95, Estimate, discoveries, ratio
 from lifecycle.workspace.coins import Bools, Floats, Ints
 
 PERIODS = 4
 _FALSE_DISCOVERY_RATE = 0.02
+_HURTS_Z = -2.5
 
 
 class Period(NamedTuple):
@@ -41,19 +42,29 @@ class _Split:
         weight = ratio(usable.astype(float), cells.error**2).reshape(shape)
         difference, weights = cells.difference.reshape(shape), weight.sum(axis=1)
         mean = ratio((weight * difference).sum(axis=1), weights)
-        q = (weight * (difference - mean[:, None]) ** 2).sum(axis=1)
-        freedom = np.maximum(usable.reshape(shape).sum(axis=1) - 1, 0)
-        self.differs = _stands_out(q, freedom)
-        # DerSimonian and Laird's variance between slices: a lesson's own if they differ, else that of all the rest.
-        scale, rest = weights - ratio((weight**2).sum(axis=1), weights), ~self.differs
-        usual = (q - freedom)[rest].sum() / max(scale[rest].sum(), 1e-9)
-        self.variance = np.maximum(np.where(self.differs, ratio(q - freedom, scale), usual), 0)
+        self._q: Floats = (weight * (difference - mean[:, None]) ** 2).sum(axis=1)
+        self._freedom: Ints = np.maximum(usable.reshape(shape).sum(axis=1) - 1, 0)
+        self._scale: Floats = weights - ratio((weight**2).sum(axis=1), weights)
+        z = (cells.difference * np.sqrt(weight.ravel())).reshape(shape)
+        self.two_sided: Bools = (z.max(axis=1, initial=0) > Z95) & (z.min(axis=1, initial=0) < _HURTS_Z)
+
+    @cached_property
+    def differs(self) -> Bools:
+        return _stands_out(self._q, self._freedom)
+
+    @cached_property
+    def variance(self) -> Floats:
+        """DerSimonian and Laird's, between slices: a lesson's own if they differ, else that of all the rest."""
+        excess, rest = self._q - self._freedom, ~self.differs
+        usual = excess[rest].sum() / max(self._scale[rest].sum(), 1e-9)
+        return np.where(self.differs, ratio(excess, self._scale), usual).clip(0)
 
 
 def _stands_out(statistic: Floats, freedom: Ints) -> Bools:
+    from scipy.special import chdtrc  # late, as most runs of `plan` never get here
+
     tested, found = freedom > 0, np.zeros(len(freedom), bool)
-    p_values = np.array(list(map(chi_square_tail, statistic[tested].tolist(), freedom[tested].tolist())))
-    found[tested] = discoveries(p_values, _FALSE_DISCOVERY_RATE)
+    found[tested] = discoveries(chdtrc(freedom[tested], statistic[tested]).astype(float), _FALSE_DISCOVERY_RATE)
     return found
 
 
@@ -115,8 +126,9 @@ class Slices:
 
     def divided(self, finding: Finding) -> list[CategoryEffect]:
         """The categories in which a lesson hurts, if there are others in which it helps."""
-        if finding.causal is None or not self._split(finding, by_period=False).differs[finding.index]:
+        split = self._split(finding, by_period=False)
+        if not (split.two_sided[finding.index] and split.differs[finding.index]):
             return []
         least, categories = self.analysis.config.min_effect, self.categories(finding)
         helps = any(item.effect.low > 0 and item.pooled >= least for item in categories)
-        return [item for item in categories if helps and item.effect.z < -2.5 and item.pooled <= -least]
+        return [item for item in categories if helps and item.effect.z < _HURTS_Z and item.pooled <= -least]

@@ -72,16 +72,6 @@ def discoveries(p_values: Floats, rate: float) -> Bools:
     return p_values <= float(passing.max(initial=-1.0))
 
 
-def chi_square_tail(statistic: float, freedom: int) -> float:
-    """The closed form for whole degrees of freedom, which spares `plan` the import of scipy."""
-    half, odd = statistic / 2, freedom % 2
-    if half <= 0:
-        return 1.0
-    powers = (step + odd / 2 for step in range(freedom // 2))
-    terms = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
-    return min(1.0, terms + odd * math.erfc(math.sqrt(half)))
-
-
 def regress(design: Floats, outcome: Floats) -> list[Estimate]:
     """Least squares with no intercept, and errors that allow each row its own variance."""
     inverse = np.linalg.pinv(design.T @ design)

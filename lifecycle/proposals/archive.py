@@ -42,7 +42,9 @@ def propose_archive(analysis: Analysis, finding: Finding) -> Proposal | None:
 
 
 def _suspects(analysis: Analysis, finding: Finding) -> list[str]:
-    """Keywords that fire off topic or, where neither logs nor text tell which one fired, that look as if they would."""
+    """Keywords that fire off topic, or that look as if they would and are not known to be rare."""
     keywords = analysis.health(finding).keywords
-    vague = [k for k in keywords if k.rate is None and (k.status == "confounded" or is_stock(k.text))]
+    vague = [
+        k for k in keywords if (k.rate is None or k.rate >= FREQUENT) and (k.status == "confounded" or is_stock(k.text))
+    ]
     return [k.text for k in keywords if k.off_topic or (k in vague and len(vague) < len(keywords))]

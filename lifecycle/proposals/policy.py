@@ -28,14 +28,14 @@ def may_change(analysis: Analysis, path: str) -> bool:
     """State files change rarely, and only where the recorder obeys them."""
     history = analysis.workspace.history
     changed = history.state_changed.get(path)
-    if analysis.recorder != Form.OURS or (changed and analysis.sessions.newest - changed - QUIET_DAYS * DAY < 0):
+    if analysis.recorder != Form.OURS or (changed and analysis.sessions.newest < changed + QUIET_DAYS * DAY):
         return False
     if path in history.state_reverted:
         raise HeldBack("an earlier change to this file was reverted, which is final")
     return True
 
 
-def propose_policy(analysis: Analysis) -> Proposal | None:
+def propose_policy(analysis: Analysis, least_moves: int = LEAST_MOVES) -> Proposal | None:
     manifest = analysis.workspace.manifest
     if not may_change(analysis, manifest.path) or analysis.config.recorder.epsilon == 0:
         return None
@@ -49,7 +49,7 @@ def propose_policy(analysis: Analysis) -> Proposal | None:
     moves = [move for finding in eligible if (move := _move(analysis, finding, default))]
     moves = sorted(moves, key=lambda move: -move[0].match_rate * max(move[0].chance, ENTER / 2))[:MOST_MOVES]
     trials = {finding.index: phrases for finding in eligible if (phrases := _trial_phrases(analysis, finding))}
-    if len(moves) < min(LEAST_MOVES, 1 + len(eligible) // 30) and not trials and not free:
+    if len(moves) < min(least_moves, 1 + len(eligible) // 30) and not trials and not free:
         return None
 
     text = manifest.text

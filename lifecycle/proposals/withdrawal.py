@@ -1,8 +1,12 @@
 """Whether a proposal that the plan no longer makes should be taken back, or has only dipped below the bar."""
 
+from contextlib import suppress
+
 from lifecycle.evidence.findings import CLOSE
 from lifecycle.proposals.narrow import effect_off_topic
 from lifecycle.proposals.plan import Plan
+from lifecycle.proposals.policy import propose_policy
+from lifecycle.proposals.proposal import HeldBack
 from lifecycle.text import chance, quotes, signed
 from lifecycle.workspace.history import UNCOMMITTED
 from lifecycle.workspace.identity import UNKNOWN
@@ -13,16 +17,23 @@ from lifecycle.workspace.problems import Severity
 _MOST_MISSING = 0.1  # of the evidence that a proposal was made on
 
 
+def data_is_missing(plan: Plan, graded: int) -> bool:
+    return int(plan.analysis.sessions.graded.sum()) < (1 - _MOST_MISSING) * graded
+
+
 def why_withdraw(plan: Plan, action: str, path: str, add: list[str], remove: list[str], coins: int, graded: int) -> str:
     """The reason to close, or empty to leave it open. `coins` and `graded` are what it was proposed on."""
     analysis, workspace = plan.analysis, plan.analysis.workspace
     if not len(analysis.matches) or analysis.quality.worst(Severity.BLOCKING):
         return ""
-    if analysis.sessions.graded.sum() < (1 - _MOST_MISSING) * graded or not analysis.sessions.graded.any():
+    if data_is_missing(plan, graded) or not analysis.sessions.graded.any():
         return ""
     if action not in analysis.config.actions:
         return "This action is no longer among `actions` in `config.toml`."
     if action in ("policy", "bundle", "prune"):
+        with suppress(HeldBack):
+            if action == "policy" and propose_policy(analysis, least_moves=1):
+                return ""
         return "The evidence no longer calls for this change."
     if (index := workspace.identities[path]) == UNKNOWN:
         return "The lesson has been deleted." if path in workspace.history.deleted else ""

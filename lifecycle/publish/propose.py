@@ -11,7 +11,7 @@ from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.quality import SHALLOW
 from lifecycle.proposals.plan import make_plan
 from lifecycle.proposals.proposal import Proposal
-from lifecycle.proposals.withdrawal import why_withdraw
+from lifecycle.proposals.withdrawal import data_is_missing, why_withdraw
 from lifecycle.publish.branches import Branches
 from lifecycle.publish.forge import Forge, Pull
 from lifecycle.publish.marker import Marker, with_marker
@@ -49,6 +49,9 @@ class Publisher:
     def run(self) -> None:
         """Closing comes last, so that a run that fails closes nothing."""
         unclaimed = {pull.number: pull for pull in self.memory.pulls if pull.is_open}
+        for reopened in unclaimed.values():
+            if reopened.marker and reopened.marker.closed:  # so that its next closing, by a person, counts as a no
+                self._remark(reopened, closed=False, reopened=True)
         room = min(self.options.max_new, self.options.max_open - len(unclaimed))
         for proposal in self.plan.proposals:
             if pull := next((pull for pull in self.memory.about(proposal) if pull.is_open), None):
@@ -98,10 +101,12 @@ class Publisher:
             return self._note("keep", proposal, pull, _THEIRS if old else "a person has rewritten its description")
         if old.action != proposal.action and self.memory.refusal(proposal):
             return self._review(pull)
+        if data_is_missing(self.plan, old.graded):
+            return self._note("keep", proposal, pull, "much of the data that it was proposed on is missing")
         if obstacle := self._obstacle(proposal, pull.branch):
             return self._note("keep", proposal, pull, obstacle)
         marker, stale = self._marker(proposal, tip), not self.branches.holds(tip, proposal.edits)
-        marker.reopened = old.reopened or old.closed
+        marker.reopened = old.reopened
         if marker == old and not stale:
             return self._note("keep", proposal, pull, "it is up to date")
         if not self.dry_run:
@@ -120,13 +125,9 @@ class Publisher:
         """An open pull request that the plan no longer has."""
         marker, tip = pull.marker, self.branches.tips.get(pull.branch, "")
         verb: Verb = "keep"
-        if marker and marker.closed and not self.dry_run:  # so that the next closing, by a person, counts as a no
-            self.forge.edit(
-                pull, body=with_marker(pull.body, msgspec.structs.replace(marker, closed=False, reopened=True))
-            )
         if marker is None or not self.branches.is_ours(tip):
             why = "a person has taken it over"
-        elif marker.closed or marker.reopened:
+        elif marker.reopened:
             why = "a person reopened it"
         elif sum(step.verb == "close" for step in self.steps) >= _MOST_CLOSED:
             why = "enough were closed in this run"
@@ -136,9 +137,7 @@ class Publisher:
             verb = "close"
             if not self.dry_run:
                 self.forge.comment_once(pull, "closed", f"{why} Closing this; it may come back if the evidence does.")
-                self.forge.edit(
-                    pull, state="closed", body=with_marker(pull.body, msgspec.structs.replace(marker, closed=True))
-                )
+                self._remark(pull, closed=True)
                 with suppress(LifecycleError):  # a branch that stays does no harm
                     self.branches.push(pull.branch, "")
         else:
@@ -151,18 +150,23 @@ class Publisher:
             return
         answers = {id(outcome.change): outcome for outcome in self.plan.outcomes if outcome.result != "waiting"}
         for pull, outcome in [(pull, answers[id(c)]) for pull, c in waiting if id(c) in answers][:_MOST_COMMENTS]:
-            assert pull.marker
             if not self.dry_run:
                 try:
                     self.forge.comment_once(pull, "follow-up", pull_request.follow_up(outcome))
-                    self.forge.edit(
-                        pull, body=with_marker(pull.body, msgspec.structs.replace(pull.marker, followed_up=True))
-                    )
+                    self._remark(pull, followed_up=True)
                 except LifecycleError as error:
                     if "locked" not in str(error):  # a locked conversation must not fail every later run
                         raise
                     continue
             self.steps.append(Step("comment", pull.title, f"{outcome.result}: {outcome.detail}", pull.number, pull.url))
+
+    def _remark(self, pull: Pull, **changes: bool) -> None:
+        """Change the marker. Closing goes in the same request, so that a crash cannot make it look like a person's."""
+        assert pull.marker
+        pull.marker = msgspec.structs.replace(pull.marker, **changes)
+        if not self.dry_run:
+            state = {"state": "closed"} if pull.marker.closed else {}
+            self.forge.edit(pull, body=with_marker(pull.body, pull.marker), **state)
 
     def _push(self, proposal: Proposal, branch: str) -> str | None:
         """The commit that the branch now holds, or None if somebody else got there first."""
