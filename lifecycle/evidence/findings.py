@@ -13,7 +13,7 @@ from lifecycle.workspace.config import Config
 from lifecycle.workspace.lesson import Lesson
 
 Verdict = Literal["harmful", "helpful", "no-effect", "undecided", "unmeasured"]
-SURE_OF_HARM, SURE_OF_HELP = 0.8, 0.75
+SURE_OF_HARM, SURE_OF_HELP = 0.9, 0.75
 CLOSE = 0.4  # a chance from which a lesson is worth watching, and below which a proposal is withdrawn
 LARGE_GAP, BROAD_MATCH_RATE = 0.05, 0.3
 
