@@ -65,3 +65,7 @@ def signed(value: float) -> str:
 def folded(text: str) -> str:
     """For comparing words, whatever their case and however their accents and spaces are encoded."""
     return unicodedata.normalize("NFKC", text).lower()
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

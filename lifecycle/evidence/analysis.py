@@ -1,7 +1,6 @@
 """All that is measured about a workspace. Each part is worked out when first asked for."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from lifecycle.evidence.observational import Observed, leave_one_out
 from lifecycle.evidence.phrases import Miner
 from lifecycle.evidence.quality import check_quality
 from lifecycle.evidence.replay import Reliability, measure_replay
+from lifecycle.evidence.stats import rows_by_group
 from lifecycle.workspace.coins import Floats, Ints
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import Lesson
@@ -35,9 +35,7 @@ class Analysis:
         self._effects: dict[str, Effects] = {}
         self._observed: dict[str, list[Observed | None]] = {}
         self._health: dict[int, Health] = {}
-        order = np.argsort(self.matches.lesson, kind="stable")
-        bounds = np.searchsorted(self.matches.lesson[order], np.arange(len(workspace.lessons) + 1)).tolist()
-        self._rows = [order[start:end] for start, end in pairwise(bounds)]
+        self._rows = rows_by_group(self.matches.lesson, len(workspace.lessons))
         self._observed_before: Ints = np.concatenate([[0], np.cumsum(self.sessions.observed)])
 
     @cached_property

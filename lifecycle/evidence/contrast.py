@@ -12,6 +12,10 @@ _POOLED_WEIGHT = 30  # how many sessions the pooled variance counts for in a gro
 _LEAST_GAP = 0.1
 
 
+def is_enough(kept: float, withheld: float) -> bool:
+    return kept + withheld >= LEAST_COINS and min(kept, withheld) >= LEAST_PER_ARM
+
+
 @dataclass
 class Contrasts:
     """Each array has one value for each group."""
@@ -26,10 +30,14 @@ class Contrasts:
     def measured(self) -> Bools:
         return (self.kept + self.withheld >= LEAST_COINS) & (np.minimum(self.kept, self.withheld) >= LEAST_PER_ARM)
 
+    @property
+    def z(self) -> Floats:
+        return ratio(self.difference, self.error)
+
     def effect(self, group: int) -> Estimate | None:
         """The effect of being shown. It assumes that a late showing works as well as a timely one."""
         kept, withheld, gap = self.kept[group], self.withheld[group], self.gap[group]
-        if kept + withheld < LEAST_COINS or min(kept, withheld) < LEAST_PER_ARM:
+        if not is_enough(kept, withheld):
             return None
         return Estimate(max(-1.0, min(1.0, float(self.difference[group] / gap))), float(self.error[group] / gap))
 

@@ -9,7 +9,7 @@ from lifecycle.evidence.adjust import LARGE, SMALL, Block, fit
 from lifecycle.evidence.contrast import Contrasts, Tails, contrast
 from lifecycle.evidence.observational import levels
 from lifecycle.evidence.prior import Posterior, posterior
-from lifecycle.evidence.stats import TINY, Estimate, group_mean, ratio, total
+from lifecycle.evidence.stats import TINY, Estimate, group_mean, rows_by_group, total
 from lifecycle.workspace.coins import Bools, Floats, Ints, Matches
 from lifecycle.workspace.records import KNOWN_BEFOREHAND
 from lifecycle.workspace.sessions import Sessions
@@ -83,8 +83,7 @@ class Effects:
         if (narrowed > rewritten).any():
             # Harm done through a removed keyword says nothing of the rest. Evidence of help still stands.
             after = model.contrast(self.counted & (time >= narrowed[lesson]), lesson, self.size)
-            helped = ratio(self.contrasts.difference, self.contrasts.error) > 2
-            helped &= ratio(after.difference, after.error) > -2
+            helped = (self.contrasts.z > 2) & (after.z > -2)
             self.since = np.where(helped, rewritten, np.maximum(rewritten, narrowed))
             self.counted = time >= self.since[lesson]
             self.contrasts = model.contrast(self.counted, lesson, self.size)
@@ -92,17 +91,15 @@ class Effects:
 
     def rows(self, lesson: int) -> Ints:
         """The lesson's counted coins, as positions in the model's."""
-        order, bounds = self._by_lesson
-        return order[bounds[lesson] : bounds[lesson + 1]]
+        return self._by_lesson[lesson]
 
     @cached_property
-    def _by_lesson(self) -> tuple[Ints, Ints]:
+    def _by_lesson(self) -> list[Ints]:
         rows = np.flatnonzero(self.counted)
-        order = rows[np.argsort(self.model.coins.lesson[rows], kind="stable")]
-        return order, np.searchsorted(self.model.coins.lesson[order], np.arange(self.size + 1))
+        return [rows[own] for own in rows_by_group(self.model.coins.lesson[rows], self.size)]
 
     def _widen_for_skew(self) -> None:
-        z = ratio(self.contrasts.difference, self.contrasts.error)
+        z = self.contrasts.z
         notable = np.flatnonzero(self.contrasts.measured & (np.abs(z) > 1.5))
         if len(notable):
             tails, centred = Tails(self.model.residual[self.model.coins.session]), self.model.coins.centred

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifecycle.evidence.analysis import Analysis
-from lifecycle.evidence.contrast import LEAST_COINS
+from lifecycle.evidence.contrast import LEAST_COINS, is_enough
 from lifecycle.evidence.effects import Model
 from lifecycle.evidence.stats import Estimate, demean, regress, total
 from lifecycle.workspace.coins import Bools, Floats, Ints
@@ -55,7 +55,7 @@ class Ensemble:
 def pooled_effect(model: Model, rows: Bools) -> Estimate | None:
     """The mean effect of showing one more of these lessons. The session is the unit, as its coins share a grade."""
     coins, size = model.coins[rows], len(model.residual)
-    if len(coins) < LEAST_COINS or min(coins.kept.sum(), (~coins.kept).sum()) < 2:
+    if not is_enough(int(coins.kept.sum()), int((~coins.kept).sum())):
         return None
     present = total(coins.session, None, size) > 0
     instrument = total(coins.session, coins.centred, size)[present]
@@ -143,7 +143,7 @@ def _bundles(analysis: Analysis) -> dict[str, tuple[int, Estimate | None]]:
     for name in sorted({coin.name for coin in flips.values()}):
         own = {s: c for s, c in flips.items() if c.name == name and 0 < c.epsilon < 1 and not np.isnan(grades[s])}
         kept = np.array([coin.kept for coin in own.values()], bool)
-        enough = len(own) >= LEAST_COINS and min(kept.sum(), (~kept).sum()) >= 2
+        enough = is_enough(int(kept.sum()), int((~kept).sum()))
         strata = np.unique([coin.epsilon for coin in own.values()], return_inverse=True)[1]
         found[name] = len(own), _within(strata, grades[list(own)], [kept])[0] if enough else None
     return found

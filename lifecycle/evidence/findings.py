@@ -61,6 +61,15 @@ class Finding:
         return max(self.harms, self.helps)
 
     @property
+    def leaning(self) -> str:
+        return "harms" if self.harms > self.helps else "helps"
+
+    @property
+    def first_coin(self) -> Estimate | None:
+        """The difference between the arms, not scaled up for leaks."""
+        return self.causal and Estimate(self.causal.delta * self.gap, self.causal.error * self.gap)
+
+    @property
     def shrunk(self) -> float:
         return float(self.effects.posterior.mean[self.index])
 

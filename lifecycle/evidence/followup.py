@@ -84,7 +84,7 @@ def _after_keywords(outcome: Outcome, min_effect: float) -> tuple[Result, str]:
     )
     story += "." if projected is None else f" (projected: {percent(projected)})."
     if after:
-        story += f" The effect is {signed(after.delta)} ({signed(after.low)} to {signed(after.high)})"
+        story += f" The effect is {signed(after.delta)} ({after.interval})"
         story += f", and was {signed(before.delta)}." if before else "."
     if not narrowed and after and after.z < _HARM_Z and after.delta <= -min_effect and not outcome.finding.tainted:
         return "harmed", f"{story} It now does harm."

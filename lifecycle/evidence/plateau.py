@@ -48,7 +48,7 @@ def _flat_grade(analysis: Analysis) -> Iterator[Signal]:
             yield Signal(
                 "flat-grade",
                 f"The mean grade, {means.mean():.2f}, has not risen in {int(np.ptp(days)) + 1} days: it moved by "
-                f"{signed(rise.delta)} ({signed(rise.low)} to {signed(rise.high)}). Try new "
+                f"{signed(rise.delta)} ({rise.interval}). Try new "
                 "kinds of task or a finer grade.",
             )
 

@@ -36,8 +36,6 @@ def posterior(
     delta: Floats, error: Floats, level: Floats, level_error: Floats, shown: Floats, *, min_effect: float
 ) -> Posterior:
     """`shown` is the share of each lesson's sessions that saw it, and so of its effect that its level holds."""
-    if not len(delta):
-        return Posterior(delta, delta, delta)
     delta, error, shown = delta[:, None], error[:, None], shown[:, None]
     order = np.argsort(level)
     weight = np.cumsum(1 / (level_error[order] ** 2 + _BIASES[1] ** 2))

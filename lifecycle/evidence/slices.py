@@ -84,7 +84,8 @@ class Slices:
         return self._splits[key]
 
     def trend(self, finding: Finding) -> list[Period]:
-        cells, rates = self._split(finding, by_period=True).cells, ratio(*self._counts)[finding.index].tolist()
+        cells, (hits, sessions) = self._split(finding, by_period=True).cells, self._counts
+        rates = ratio(hits[finding.index], sessions[finding.index]).tolist()
         return [
             Period(start, end, rates[at], cells.effect(finding.index * PERIODS + at))
             for at, (start, end) in enumerate(pairwise(self._edges.tolist()))

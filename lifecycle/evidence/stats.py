@@ -1,10 +1,12 @@
 """Small statistical pieces that the estimators share."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from lifecycle.text import signed
 from lifecycle.workspace.coins import Bools, Floats, Ints
 
 Z95 = 1.959964
@@ -22,6 +24,10 @@ class Estimate(NamedTuple):
     @property
     def high(self) -> float:
         return min(1.0, self.delta + Z95 * self.error)
+
+    @property
+    def interval(self) -> str:
+        return f"{signed(self.low)} to {signed(self.high)}"
 
     @property
     def z(self) -> float:
@@ -47,6 +53,12 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 def group_mean(groups: Ints, values: Floats | Bools, size: int) -> Floats:
     return ratio(total(groups, values, size), total(groups, None, size))
+
+
+def rows_by_group(groups: Ints, size: int) -> list[Ints]:
+    order = np.argsort(groups, kind="stable")
+    bounds = np.searchsorted(groups[order], np.arange(size + 1)).tolist()
+    return [order[start:end] for start, end in pairwise(bounds)]
 
 
 def demean(values: Floats, groups: Ints) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from lifecycle.proposals.proposal import FileEdit, HeldBack
 from lifecycle.proposals.splice import edit_list, quoted, remove_key, set_value
-from lifecycle.text import one_line, quote
+from lifecycle.text import newline_of, one_line, quote
 from lifecycle.workspace.history import OUR_REASON
 from lifecycle.workspace.lesson import BOM, Lesson, split
 from lifecycle.workspace.library import Library
@@ -85,7 +85,7 @@ def _own_path(lesson: Lesson, library: Library) -> str:
 def _edit(lesson: Lesson, path: str, text: str, change: Callable[[str], str]) -> FileEdit:
     opening, frontmatter, rest = split(text)
     if not opening:
-        newline = "\r\n" if "\r\n" in text else "\n"
+        newline = newline_of(text)
         opening, frontmatter, rest = (
             BOM * text.startswith(BOM) + "---",
             newline,

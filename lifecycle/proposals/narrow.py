@@ -74,8 +74,7 @@ def _require_no_help(analysis: Analysis, finding: Finding, broad: list[Keyword],
     if effect and (boilerplate or effect.high < least / 2):
         return
     if effect and (effect.delta >= 0.75 * least or effect.delta + effect.error >= 1.5 * least):
-        span = f"{signed(effect.low)} to {signed(effect.high)}"
-        raise HeldBack(f"{names} is broad, but the lesson may yet be helping there ({span})")
+        raise HeldBack(f"{names} is broad, but the lesson may yet be helping there ({effect.interval})")
     if not effect and not boilerplate and analysis.matches.is_coin[finding.rows].any():
         raise HeldBack(f"{names} is broad, but too few of its sessions are graded to tell whether it helps")
     if observed and observed.delta + 1.15 * observed.error * (not boilerplate) >= least:

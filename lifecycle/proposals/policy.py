@@ -15,7 +15,7 @@ from lifecycle.text import chance, count, percent, quotes, signed
 from lifecycle.workspace.config import Recorder
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import BOM
-from lifecycle.workspace.policy import PROBATION, PROVEN, TRIALS, Manifest, never_withheld
+from lifecycle.workspace.policy import PROBATION, PROVEN, TRIALS, Manifest, default_rate, never_withheld
 from lifecycle.workspace.times import DAY
 
 PROBATION_RATE = 0.5  # an even split tells the most
@@ -45,7 +45,7 @@ def propose_policy(analysis: Analysis, least_moves: int = LEAST_MOVES) -> Propos
         if finding.causal and not finding.tainted and not manifest.name(finding.lesson.path).startswith("../")
     ]
     free = _free_to_withhold(analysis)
-    default = PROBATION_RATE if free else manifest.rates.get("default", analysis.config.recorder.epsilon)
+    default = PROBATION_RATE if free else default_rate(analysis.config, manifest)
     moves = [move for finding in eligible if (move := _move(analysis, finding, default))]
     moves = sorted(moves, key=lambda move: -move[0].match_rate * max(move[0].chance, ENTER / 2))[:MOST_MOVES]
     trials = {finding.index: phrases for finding in eligible if (phrases := _trial_phrases(analysis, finding))}
@@ -67,10 +67,7 @@ def propose_policy(analysis: Analysis, least_moves: int = LEAST_MOVES) -> Propos
     entries = [_entry(finding, target, rates) for finding, target in moves]
     if free:
         text = set_value(text, ("epsilon", "default"), str(default))
-        why = (
-            f"together they change the grade by {signed(free.low)} to "
-            f"{signed(free.high)}, so this costs next to nothing"
-        )
+        why = f"together they change the grade by {free.interval}, so this costs next to nothing"
         entries.insert(0, ("every unproven lesson", f"withhold {percent(default)}", why))
     for index, phrases in trials.items():
         path = analysis.findings[index].lesson.path
@@ -116,12 +113,11 @@ def _move(analysis: Analysis, finding: Finding, default: float) -> tuple[Finding
 
 def _entry(finding: Finding, target: str, rates: dict[str, float]) -> tuple[str, str, str]:
     what = f"withhold {percent(rates[target])}" if target else "back to the default rate"
-    side = "harms" if finding.harms > finding.helps else "helps"
     assert finding.causal
     return (
         finding.lesson.path,
         what,
-        f"effect {signed(finding.causal.delta)}; chance that it {side}: {chance(finding.chance)}",
+        f"effect {signed(finding.causal.delta)}; chance that it {finding.leaning}: {chance(finding.chance)}",
     )
 
 

@@ -10,6 +10,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from lifecycle.proposals.proposal import HeldBack
+from lifecycle.text import newline_of
 from lifecycle.workspace.yaml_nodes import fields, items, scalar
 
 Path = tuple[str, ...]
@@ -76,7 +77,7 @@ def _append(text: str, path: Path, written: list[str]) -> str:
     start, end = _span(node.value[-1], text)
     lead = text[_line_start(text, start) : start]
     if node.flow_style:
-        separator = f",{_newline(text)}{lead}" if lead.isspace() else ", "
+        separator = f",{newline_of(text)}{lead}" if lead.isspace() else ", "
         return text[:end] + "".join(separator + value for value in written) + text[end:]
     lead = lead if lead.strip() == "-" else " " * node.start_mark.column + "- "
     return _insert_lines(text, _next_line(text, end), [lead + value for value in written])
@@ -191,11 +192,7 @@ def _next_line(text: str, at: int) -> int:
     return text.find("\n", at) + 1 or len(text)
 
 
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def _insert_lines(text: str, at: int, lines: list[str]) -> str:
-    newline = _newline(text)
+    newline = newline_of(text)
     lead = newline if at and text[at - 1] != "\n" else ""
     return text[:at] + lead + "".join(line + newline for line in lines) + text[at:]

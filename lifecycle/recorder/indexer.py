@@ -11,7 +11,7 @@ from lifecycle.workspace import places
 from lifecycle.workspace.config import load_config, read_toml
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.library import load_library
-from lifecycle.workspace.policy import load_manifest, load_weights, parse_bundles, withholding_rate
+from lifecycle.workspace.policy import default_rate, load_manifest, load_weights, parse_bundles, withholding_rate
 
 
 def build_index(root: str) -> tuple[Row, dict[str, str]]:
@@ -49,7 +49,7 @@ def build_index(root: str) -> tuple[Row, dict[str, str]]:
     ]
     settings = msgspec.structs.asdict(config.recorder) | {
         "configured": "lifecycle" in read_toml(root, places.CONFIG),
-        "default_rate": config.recorder.epsilon and manifest.rates.get("default", config.recorder.epsilon),
+        "default_rate": default_rate(config, manifest),
         "dropout_dir": config.dropout_dir,
         "grades_dir": config.grades_dir,
         "grade": config.grade,

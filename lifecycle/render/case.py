@@ -21,12 +21,8 @@ FLAGS = {
 }
 
 
-def interval(estimate: Estimate) -> str:
-    return f"{signed(estimate.low)} to {signed(estimate.high)}"
-
-
 def with_interval(estimate: Estimate | None) -> str:
-    return f"{signed(estimate.delta)} ({interval(estimate)})" if estimate else "too few"
+    return f"{signed(estimate.delta)} ({estimate.interval})" if estimate else "too few"
 
 
 def p_value(estimate: Estimate) -> str:
@@ -52,7 +48,7 @@ def arms(finding: Finding) -> list[Block]:
             ["Lesson kept", f"{finding.kept:,}", f"{grades[kept].mean():.3f}"],
             ["Lesson withheld", f"{finding.withheld:,}", f"{grades[~kept].mean():.3f}"],
             ["Effect of the lesson", "", signed(finding.causal.delta)],
-            ["95% interval", "", interval(finding.causal)],
+            ["95% interval", "", finding.causal.interval],
             ["p", "", p_value(finding.causal)],
         ],
         "lrr",
@@ -62,10 +58,9 @@ def arms(finding: Finding) -> list[Block]:
         "The true effect very likely lies in the interval, and p is how often luck alone gives so large a gap."
     )
     if finding.gap < 0.995:
-        first_coin = Estimate(finding.causal.delta * finding.gap, finding.causal.error * finding.gap)
         note += (
             f" The lesson leaked into {percent(1 - finding.gap)} of withheld sessions later on, so the effect is "
-            f"scaled up from the difference by first coin, {with_interval(first_coin)}."
+            f"scaled up from the difference by first coin, {with_interval(finding.first_coin)}."
         )
     return [table, Paragraph(note, "dim")]
 

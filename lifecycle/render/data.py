@@ -21,7 +21,7 @@ Data = dict[str, Any]
 def plan_data(plan: Plan) -> Data:
     return {
         "proposals": [_proposal(plan, proposal) for proposal in plan.proposals],
-        "held_back": [{"action": held.action, "lesson": held.path, "why": held.why} for held in plan.held],
+        "held_back": _held_back(plan),
         "close": [{"lesson": item.lesson.path, "chance": _round(item.chance)} for item in plan.close],
         "data": _data(plan),
     }
@@ -49,7 +49,7 @@ def report_data(report: Report) -> Data:
             name: {"sessions": n, "effect": _estimate(effect)} for name, (n, effect) in ensemble.bundles.items()
         },
         "changes": list(map(_outcome, plan.outcomes)),
-        "held_back": [{"action": held.action, "lesson": held.path, "why": held.why} for held in plan.held],
+        "held_back": _held_back(plan),
     }
 
 
@@ -77,7 +77,7 @@ def lesson_data(plan: Plan, finding: Finding) -> Data:
         "kept": finding.kept,
         "withheld": finding.withheld,
         "causal": _estimate(causal),
-        "first_coin": _estimate(causal and Estimate(causal.delta * finding.gap, causal.error * finding.gap)),
+        "first_coin": _estimate(finding.first_coin),
         "observational": observed
         and _rounded({"raw_delta": observed.raw_delta, "delta": observed.within.delta, "p": observed.within.p}),
         "gap": _round(finding.confounding),
@@ -146,6 +146,10 @@ def _proposal(plan: Plan, proposal: Proposal) -> Data:
         "projected_rate": _round(proposal.projected_rate),
         "diff": "\n".join(diff(edit, 3) for edit in proposal.edits),
     }
+
+
+def _held_back(plan: Plan) -> list[Data]:
+    return [{"action": held.action, "lesson": held.path, "why": held.why} for held in plan.held]
 
 
 def _outcome(outcome: Outcome) -> Data:

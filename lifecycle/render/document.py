@@ -46,9 +46,9 @@ class Folded:
 Block = Heading | Paragraph | Bullets | Table | Diff | Folded
 
 
-def section(title: str, *blocks: Block | None, level: int = 2) -> list[Block]:
+def section(title: str, *blocks: Block, level: int = 2) -> list[Block]:
     """Nothing at all, unless it has a table or list with something in it."""
-    present = [block for block in blocks if block is not None and not _is_empty(block)]
+    present = [block for block in blocks if not _is_empty(block)]
     has_content = any(not isinstance(block, Paragraph) for block in present)
     return [Heading(title, level), *present] if has_content else []
 

@@ -88,7 +88,7 @@ def close_to_a_verdict(plan: Plan) -> list[Block]:
         [
             quote(finding.lesson.path),
             case.with_interval(finding.causal),
-            f"{chance(finding.chance)} {'harms' if finding.harms > finding.helps else 'helps'}",
+            f"{chance(finding.chance)} {finding.leaning}",
             count(needed[1], "week") if (needed := case.forecast(analysis, finding)) else "",
         ]
         for finding in nearest

@@ -8,7 +8,7 @@ from typing import Any
 
 from lifecycle.errors import LifecycleError
 from lifecycle.recorder.claude import EVENTS
-from lifecycle.text import quote
+from lifecycle.text import newline_of, quote
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.lesson import BOM
 
@@ -70,7 +70,7 @@ class ClaudeSettings:
         text = self.text or ""
         indent = re.search(r'\n([ \t]+)"', text)
         written = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-        return BOM * text.startswith(BOM) + (written.replace("\n", "\r\n") if "\r\n" in text else written)
+        return BOM * text.startswith(BOM) + written.replace("\n", newline_of(text))
 
 
 def read_all(root: str) -> list[ClaudeSettings]:

@@ -10,7 +10,7 @@ from lifecycle.proposals.proposal import FileEdit
 from lifecycle.recorder.claude import EVENTS
 from lifecycle.setup import claude_settings, workflow
 from lifecycle.setup.claude_settings import DROPOUT_VARIABLE, INJECTING, is_contrib, is_ours
-from lifecycle.text import percent, quote, quotes
+from lifecycle.text import newline_of, percent, quote, quotes
 from lifecycle.workspace import git, places
 from lifecycle.workspace.config import Config, load_config, read_toml
 from lifecycle.workspace.files import read_text
@@ -38,9 +38,7 @@ class Setup:
     def append(self, root: str, path: str, text: str) -> None:
         before = read_text(root, path)
         addition = ("" if not before else "\n" if before.endswith("\n") else "\n\n") + text
-        self.change(
-            path, before, (before or "") + (addition.replace("\n", "\r\n") if "\r\n" in (before or "") else addition)
-        )
+        self.change(path, before, (before or "") + addition.replace("\n", newline_of(before or "")))
 
 
 def plan_setup(root: str, *, replace: bool, action: str | None) -> Setup:

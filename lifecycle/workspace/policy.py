@@ -61,11 +61,16 @@ def never_withheld(lesson: Lesson, config: Config, manifest: Manifest) -> bool:
     return guards_safety or bool(protection(lesson, config, manifest))
 
 
+def default_rate(config: Config, manifest: Manifest) -> float:
+    """An `epsilon` of 0 in the config withholds nothing, whatever the manifest says."""
+    return config.recorder.epsilon and manifest.rates.get("default", config.recorder.epsilon)
+
+
 def withholding_rate(lesson: Lesson, config: Config, manifest: Manifest) -> float:
     if never_withheld(lesson, config, manifest) or config.recorder.epsilon == 0:
         return 0.0
     listed = [manifest.rates[name] for name in manifest.lists_of(lesson) if name in manifest.rates]
-    return min(listed, default=manifest.rates.get("default", config.recorder.epsilon))
+    return min(listed, default=default_rate(config, manifest))
 
 
 def load_manifest(root: str, path: str) -> Manifest:
