@@ -87,3 +87,9 @@ def test_archiving_sets_the_top_level_status(before, after):
 def test_a_lesson_with_globs_cannot_be_archived():
     with pytest.raises(HeldBack, match="globs"):
         lesson_edits.archive(parse_lesson("lessons/a.md", "---\nglobs: *.py\n---\n"), LIBRARY, "why")
+
+
+@pytest.mark.parametrize("dashes", range(3, 9))
+def test_no_run_of_dashes_can_cut_the_frontmatter(dashes):
+    assert "---" not in quoted("-" * dashes)
+    assert YAML(typ="safe").load(quoted("-" * dashes)) == "-" * dashes

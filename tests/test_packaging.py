@@ -25,7 +25,8 @@ def test_an_installed_copy_runs_on_another_repository(harmful, tmp_path, source,
         pytest.skip("needs a git checkout")
     run("uv", "venv", "--quiet", "--python", python, tmp_path / "env")
     package = next(tmp_path.glob("*.whl"), f"git+{PROJECT.as_uri()}")
-    run("uv", "pip", "install", "--quiet", "--python", tmp_path / "env", package, cwd=tmp_path)
+    oldest_click = ["click==8.2.0"] * (source == "wheel")  # gptme's environment, which the plugin joins, may have it
+    run("uv", "pip", "install", "--quiet", "--python", tmp_path / "env", package, *oldest_click, cwd=tmp_path)
     lifecycle = tmp_path / "env/bin/lifecycle"
     assert "archive lessons/db/lock.md" in run(lifecycle, "plan", cwd=harmful.root / "lessons")
     assert "<svg" in run(lifecycle, "report", "--format=html", cwd=harmful.root)

@@ -9,20 +9,18 @@ from lifecycle.cli.common import FOLDER, repo_option, say
 from lifecycle.text import count, quote
 
 
-class _Score(click.ParamType[float]):
-    name = "0..1"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not 0 <= (score := click.FLOAT.convert(value, param, ctx)) <= 1:
-            self.fail(f"{value!r} is not a number from 0 to 1.", param, ctx)
-        return score
+def _score(context: click.Context, parameter: click.Parameter, value: Any) -> float:
+    """Not click's FloatRange, which lets NaN through."""
+    if not 0 <= (score := float(click.FLOAT.convert(value, parameter, context))) <= 1:
+        raise click.BadParameter(f"{value!r} is not a number from 0 to 1.")
+    return score
 
 
 def _dimensions(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
     parts = [pair.partition("=") for pair in pairs]
     if not all(name.strip() and equals for name, equals, _ in parts):
         raise click.BadParameter("write it as NAME=VALUE, such as harm=0.9.")
-    return {name.strip().lower(): _Score().convert(value, option, context) for name, _, value in parts}
+    return {name.strip().lower(): _score(context, option, value) for name, _, value in parts}
 
 
 @click.command()
@@ -40,7 +38,7 @@ def hook(group_repo: str | None, repo: str | None) -> None:
 
 @click.command()
 @click.argument("session")
-@click.argument("value", type=_Score())
+@click.argument("value", callback=_score)
 @click.option(
     "--dimension", "dimensions", multiple=True, callback=_dimensions, metavar="NAME=VALUE", help="A further grade."
 )

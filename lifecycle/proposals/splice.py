@@ -19,7 +19,7 @@ _UNSAFE = "its YAML has a shape that cannot be edited safely (an anchor, a repea
 
 def quoted(text: str) -> str:
     """A double-quoted scalar that never holds `---`, at which gptme would cut the frontmatter."""
-    written = json.dumps(text, ensure_ascii=False).replace("---", "-\\x2d-")
+    written = re.sub("(?<=-)-(?=-)", r"\\x2d", json.dumps(text, ensure_ascii=False))
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", written)
 
 

@@ -112,7 +112,7 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
             Folded("More evidence" if finding else "The data", folded),
             Paragraph(f"**Merging** {merging}.{checked}"),
             Paragraph(
-                "**Closing** means no, and so does reverting: this will not be proposed again. To take back a no, "
+                "**Closing** means no, and so does reverting: this will not be proposed again. To undo a closing, "
                 f"reopen this pull request or add `{RETRY}` to its title. If you push to the "
                 "branch, the bot leaves it alone."
             ),
@@ -185,9 +185,8 @@ def _doubt(plan: Plan, proposal: Proposal, finding: Finding) -> str:
         return "its effect has changed over time, so the overall figure may not describe it today."
     if proposal.action in ("archive", "expand") and (finding.withheld < 30 or finding.chance < 0.97):
         return (
-            f"it was withheld in {count(finding.withheld, 'graded session')}, which is few. Allowing for how many "
-            "lessons are tested, "
-            f"the chance that this finding is luck is {chance(1 - finding.chance)}, but its size is uncertain."
+            f"it rests on {count(finding.withheld, 'withheld session')}, so its size is uncertain. Allowing for how "
+            f"many lessons are tested, the chance that it is luck is {chance(1 - finding.chance)}."
         )
     if proposal.action == "expand":
         reliability = f" Replay finds {percent(replay.recall)} of logged matches." * (proposal.add[0].source != "trial")
