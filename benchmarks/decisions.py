@@ -126,7 +126,7 @@ def main() -> None:
                     f"{score.helpful_archived:.2f}"
                     "  stray "
                     f"{score.keywords_stray:.1f}/{score.keywords_added:.1f}"
-                    f"  mean grade {grade:.3f}",
+                    f"  mean grade {grade:.3f}  waste removed {score.waste_removed:.0%}",
                     flush=True,
                 )
 

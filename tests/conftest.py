@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,8 +19,23 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def path_without_agents(tmp_path_factory):
+    """`init` takes an agent on PATH for the judge, and agents may run only in their namespace."""
+    folders = []
+    for folder in map(Path, os.environ["PATH"].split(os.pathsep)):
+        programs = list(folder.glob("*"))
+        others = [path for path in programs if not path.name.startswith(("claude", "gptme"))]
+        if others != programs:
+            folder = tmp_path_factory.mktemp("bin")
+            for program in others:
+                (folder / program.name).symlink_to(program)
+        folders.append(str(folder))
+    return os.pathsep.join(folders)
+
+
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path_factory):
+def isolated(monkeypatch, tmp_path_factory, path_without_agents):
     """No test sees the machine's git settings, tokens or agent."""
     for name in os.environ:
         if name.startswith(
@@ -34,7 +50,8 @@ def isolated(monkeypatch, tmp_path_factory):
         "COLUMNS": "100",
     }
     settings |= {"CLAUDE_CONFIG_DIR": str(home / "claude"), "XDG_DATA_HOME": str(home / "data")}
-    settings |= {"XDG_STATE_HOME": str(home / "state")}
+    settings |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CONFIG_HOME": str(home / "config")}
+    settings |= {"PATH": path_without_agents}
     for who in ("AUTHOR", "COMMITTER"):
         settings |= {f"GIT_{who}_NAME": "Test", f"GIT_{who}_EMAIL": "test@example.invalid"}
     for name, value in settings.items():

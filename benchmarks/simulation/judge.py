@@ -21,6 +21,7 @@ class Score:
     helpful_archived: float = 0
     keywords_added: float = 0
     keywords_stray: float = 0  # added, though they match nothing or mostly off topic
+    waste_removed: float = 0  # the share of redundant lessons' injections that stopped
 
     def add(self, other: Score, weight: float) -> None:
         for mine, theirs in (
@@ -32,6 +33,7 @@ class Score:
         self.helpful_archived += weight * other.helpful_archived
         self.keywords_added += weight * other.keywords_added
         self.keywords_stray += weight * other.keywords_stray
+        self.waste_removed += weight * other.waste_removed
 
 
 class Judge:
@@ -62,7 +64,7 @@ class Judge:
         """The edits of someone who knows the truth."""
         edits: Edits = {}
         for index, lesson in enumerate(self.lessons):
-            if lesson.kind == "harmful":
+            if lesson.kind == "harmful" or lesson.habit == "redundant":
                 edits[index] = []
             elif lesson.kind in ("helpful", "rare") or (
                 lesson.kind == "broad" and lesson.on_topic > 0
@@ -107,8 +109,20 @@ class Judge:
             harmful = lesson.on_topic <= -LEAST_EFFECT or (lesson.off_topic < 0 and not helpful)
             score.gain[action] += gain
             score.made[action] += 1
-            score.wrong[action] += not {"archive": harmful, "restore": gain >= 0}.get(
-                action, gain > 0
-            )
+            right = {
+                "archive": harmful or lesson.habit in ("redundant", "ignored"),
+                "expand": gain > 0 or (gain == 0 and lesson.habit == "works"),
+                "restore": gain >= 0,
+            }
+            score.wrong[action] += not right.get(action, gain > 0)
             score.helpful_archived += action == "archive" and helpful
+        score.waste_removed = self._waste_removed(versions)
         return score
+
+    def _waste_removed(self, versions: list[list[set[str]]]) -> float:
+        before = after = 0
+        for lesson, keywords in zip(self.lessons, versions, strict=True):
+            if lesson.habit == "redundant":
+                before += len(self.shown([*keywords[0]]))
+                after += len(self.shown([*keywords[-1]]))
+        return 1 - after / before if before else 0

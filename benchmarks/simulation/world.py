@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 Kind = Literal["inert", "helpful", "harmful", "broad", "everywhere", "rare"]
+Habit = Literal["works", "redundant", "ignored"]  # obeyed when shown, always, or hardly ever
 
 # Share of sessions, offset of the grade.
 CATEGORIES = {
@@ -75,6 +76,7 @@ class World:
         }
     )
     filler: tuple[str, ...] = ()  # further lines of text, drawn at random
+    judge_error: float | None = None  # how often a check is wrong; None: there are no checks
 
 
 WORLDS = {
@@ -86,7 +88,19 @@ WORLDS = {
     "null-26": World(sessions=17800, weeks=26, shares={}),
     "observational": World(sessions=3400, lessons=130, epsilon=(0.0,), median_rate=0.025),
     "tenfold": World(sessions=82170, weeks=52),
+    "team": World(
+        sessions=840,
+        lessons=40,
+        recorder="ours",
+        noise=0.25,
+        ungraded_share=0.05,
+        median_rate=0.04,
+        shares={"harmful": 0.08, "helpful": 0.1, "rare": 0.05, "broad": 0.05},
+        judge_error=0.1,
+    ),
 }
+WORLDS["team-noisy"] = replace(WORLDS["team"], judge_error=0.2)
+WORLDS["team-null"] = replace(WORLDS["team"], shares={})
 
 
 @dataclass
@@ -99,6 +113,8 @@ class Lesson:
     off_topic: float  # effect where it is not, but the lesson's common keyword is
     difficulty: float  # what the situation itself does to the grade
     common: str | None  # a keyword that matches a great many sessions
+    habit: Habit | None = None  # only in worlds with checks
+    follows: tuple[float, float] = (0, 0)  # how often the agent does what it says: unshown, shown
 
 
 class Flip(NamedTuple):
@@ -121,6 +137,8 @@ class Session:
     baseline: float
     flips: list[list[Flip]] = field(default_factory=list)  # for each event
     grade: float | None = None
+    # By lesson: whether it was relevant, and followed.
+    checks: dict[int, tuple[bool, bool | None]] = field(default_factory=dict)
 
     def text(self, rng: random.Random, recall: float) -> str:
         seen = dict.fromkeys(phrase for event in self.events for phrase in event)
@@ -145,6 +163,9 @@ class Simulation:
         self.category_loading = self.np.normal(0, 0.8, (len(CATEGORIES), count))
         self.day_offsets = self.np.normal(0, 0.04, world.weeks * 7)
         self.lessons = self._lessons()
+        self._judge_rng = random.Random(f"judge {seed}")
+        if world.judge_error is not None:
+            self._give_habits()
         self.keywords = [lesson.keywords[:] for lesson in self.lessons]  # empty: archived
         self.withhold: dict[
             int, float
@@ -212,6 +233,29 @@ class Simulation:
             path = f"lessons/{folder}/{thing}-{part}.md"
             lessons.append(Lesson(path, kind, phrases, keywords, on, off, difficulty, common))
         return lessons
+
+    def _give_habits(self) -> None:
+        """Whatever moves the grade changes what the agent does. So do many other lessons."""
+        rng = self._judge_rng
+        for lesson in self.lessons:
+            lesson.habit = "works"
+            if lesson.kind == "inert":
+                lesson.habit = rng.choices(("works", "redundant", "ignored"), (45, 40, 15))[0]
+            low, high = {"works": (0.1, 0.6), "redundant": (0.9, 0.98), "ignored": (0.1, 0.3)}[
+                lesson.habit
+            ]
+            unshown = rng.uniform(low, high)
+            lesson.follows = unshown, rng.uniform(0.8, 0.97) if lesson.habit == "works" else unshown
+
+    def _check(
+        self, index: int, session: Session, shown: bool, error: float
+    ) -> tuple[bool, bool | None]:
+        """A fallible judge's answers. A rule that did not apply mostly looks obeyed."""
+        rng, applies = self._judge_rng, index in session.situations
+        if applies == (rng.random() < error):
+            return False, None
+        followed = rng.random() < (self.lessons[index].follows[shown] if applies else 0.8)
+        return True, followed != (rng.random() < error)
 
     def draw(self, count: int) -> list[Session]:
         """Sessions as they unfold, before any lesson is shown."""
@@ -313,6 +357,9 @@ class Simulation:
             decided.update(matched)
             shown.update(flip.lesson for flip in flips if flip.kept)
             session.flips.append(flips)
+        error = self.world.judge_error
+        for index in sorted(decided) if error is not None else ():
+            session.checks[index] = self._check(index, session, index in shown, error)
         return sum(self.effect(index, session) for index in shown)
 
     def _grade(self, sessions: list[Session], scores: np.ndarray) -> None:

@@ -1,6 +1,6 @@
-"""Archive a lesson that does harm, where no broad keyword explains it."""
+"""Archive a lesson that does harm, where no broad keyword explains it, or that is redundant."""
 
-from lifecycle.actions import guards, withdrawal, wording
+from lifecycle.actions import guards, redundant, withdrawal, wording
 from lifecycle.actions.editing import lesson_edits
 from lifecycle.actions.follow_up import LEAST_SESSIONS, too_early
 from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Judgement, Proposal
@@ -36,7 +36,7 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
         effect = observed.delta
         reason = "sessions scored lower when it was injected"
     else:
-        return None
+        return redundant.propose(case, situation)
 
     guards.require_unprotected(case, situation)
     if basis == "randomized" and finding.verdict != "harmful":
@@ -55,8 +55,7 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
 
 
 def _require_nothing_in_its_favour(case: Case) -> None:
-    if any(change.action == "unarchive" for change in case.past.changes):
-        raise HeldBack("it was archived before and brought back, which is final")
+    guards.require_never_brought_back(case)
     if case.finding.match_rate >= FREQUENT:
         broad = _broad_keywords(case.health().keywords)
         if broad:
@@ -85,6 +84,8 @@ def _looks_broad(keyword: Keyword) -> bool:
 def describe(proposal: Proposal, situation: Situation) -> Description:
     case = proposal.case
     assert case
+    if proposal.basis == "redundant":
+        return redundant.describe(proposal, case)
     finding = case.finding
     return Description(
         title=wording.title(NAME, case),
@@ -110,12 +111,17 @@ def describe(proposal: Proposal, situation: Situation) -> Description:
 
 
 def withdraw(claim: Claim, situation: Situation) -> str:
+    def by_evidence(case: Case) -> str:
+        if claim.basis == "redundant":
+            return redundant.why_not_any_more(case, situation)
+        return withdrawal.if_chance_fell(case, situation, "harms")
+
     return withdrawal.about_a_lesson(
         claim,
         situation,
         is_done=lambda lesson: not lesson.active,
         heeds_protection=True,
-        by_evidence=lambda case: withdrawal.if_chance_fell(case, situation, "harms"),
+        by_evidence=by_evidence,
     )
 
 
@@ -125,6 +131,10 @@ def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
     since = f"{percent(aftermath.rate_after)} of the {count(aftermath.sessions, 'session')} since"
     if round(aftermath.rate_after * aftermath.sessions) > _STRAY_MATCHES:
         return Judgement("missed", f"It is still being injected, in {since}.")
+    habit = case.since_archive() if aftermath.change.redundant else None
+    by_checks = redundant.follow_up(habit) if habit else None
+    if by_checks:
+        return by_checks
     expected_matches = aftermath.rate_before * aftermath.sessions
     if aftermath.sessions < LEAST_SESSIONS or 0 < expected_matches < _TELLING_MATCHES:
         return too_early(aftermath)

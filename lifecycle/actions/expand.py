@@ -1,4 +1,4 @@
-"""Expand a helpful lesson to sessions in which its situation came up and it did not fire."""
+"""Expand a lesson that helps, or works, to sessions in which its situation came up unnoticed."""
 
 from lifecycle.actions import guards, withdrawal, wording
 from lifecycle.actions.editing import lesson_edits
@@ -6,16 +6,20 @@ from lifecycle.actions.follow_up import SURE_Z, story_of_keywords, unless_as_pro
 from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Judgement, Proposal
 from lifecycle.actions.observational import observed_effect
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.keywords.keyword import FREQUENT, Phrase
+from lifecycle.evidence.keywords.keyword import Phrase
 from lifecycle.evidence.keywords.phrases import MOST_PHRASES
 from lifecycle.evidence.lessons.aftermath import Aftermath
-from lifecycle.text import count, percent, quotes
+from lifecycle.evidence.lessons.finding import CLOSE
+from lifecycle.text import chance, count, percent, quotes
 from lifecycle.workspace.changes import Change, Past
 from lifecycle.workspace.edits import FileEdit
 
 NAME = "expand"
 
+# Tuned on the simulator's seeds 200 to 247: a lesson that works is expanded under this chance.
+_HARM_IS_UNLIKELY = 0.1
 # By judgement.
+_WORTH_OF_WORKING = 0.01  # in the grade, at least; it only orders proposals
 _TRIAL_SESSIONS = 200
 _UNTRIED_GROWTH = 0.5  # of the match rate, that untried phrases may add; it only orders proposals
 
@@ -29,6 +33,9 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
     if finding.verdict == "helpful":
         basis = "randomized"
         effect = finding.shrunk
+    elif _works_safely(case):
+        basis = "works"
+        effect = max(finding.shrunk, _WORTH_OF_WORKING)
     elif observed and observed.delta > 0:
         basis = "observational"
         effect = observed.delta
@@ -64,9 +71,20 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
     )
 
 
+def _works_safely(case: Case) -> bool:
+    """The corpus must make harm unlikely, and the lesson's own grades must not lean to it."""
+    finding = case.finding
+    if finding.behaviour_verdict != "works" or finding.verdict == "unmeasured":
+        return False
+    if finding.harms >= _HARM_IS_UNLIKELY or (finding.causal and finding.causal.delta < 0):
+        return False
+    return all(shift.is_for_the_better or shift.is_of_usage for shift in case.shifts())
+
+
 def phrases_for_trial(case: Case, situation: Situation) -> list[Phrase]:
     """What the recorder should count, where there is no session text to replay."""
-    if case.finding.verdict != "helpful" or not _can_run_trials(situation):
+    deserves_more = case.finding.verdict == "helpful" or _works_safely(case)
+    if not deserves_more or not _can_run_trials(situation):
         return []
     return case.untried_phrases(guards.taken_out(case.past)) if _has_room(case, situation) else []
 
@@ -75,7 +93,7 @@ def _has_room(case: Case, situation: Situation) -> bool:
     rate = case.finding.match_rate
     if rate >= situation.config.max_match_rate or case.is_settling:
         return False
-    return rate < FREQUENT or not case.health().off_topic
+    return not guards.off_topic_keywords(case)
 
 
 def _can_run_trials(situation: Situation) -> bool:
@@ -95,7 +113,7 @@ def _phrases(case: Case, situation: Situation, basis: Basis) -> list[Phrase]:
     if situation.replay().usable:
         return case.replayed_phrases(case.lesson.keywords, case.finding.match_rate, refused)
     has_guessed = any(change.action == NAME and change.ours for change in case.past.changes)
-    if has_guessed or basis != "randomized":
+    if has_guessed or basis == "observational":
         return []
     phrases = case.untried_phrases(refused)[:MOST_PHRASES]
     if phrases and _can_run_trials(situation):
@@ -123,12 +141,16 @@ def describe(proposal: Proposal, situation: Situation) -> Description:
     if proposal.projected_rate is not None:
         rates = f"from {percent(finding.match_rate)} to {percent(proposal.projected_rate)}"
         where = f"in the new sessions, as it goes {rates} of all"
+    result = (
+        f"raise the {wording.grade_name(finding)} by {wording.size_of_effect(proposal, finding)}"
+    )
+    if proposal.basis == "works":
+        result = "get the agent to follow it"
     return Description(
         title=wording.title(NAME, case),
         lead=(
             f"Adding {quotes(phrase.text for phrase in proposal.add)} to {wording.name_of(case)} "
-            f"should raise the {wording.grade_name(finding)} by "
-            f"{wording.size_of_effect(proposal, finding)} {where}."
+            f"should {result} {where}."
         ),
         merging=wording.CHANGES_FIRING,
         doubt=lambda: wording.doubt_of_confounding(proposal) or _doubt(proposal, case, situation),
@@ -144,6 +166,12 @@ def _doubt(proposal: Proposal, case: Case, situation: Situation) -> str:
             "there is no usable session text, so these phrases were not replayed. They may match "
             "never, or too often."
         )
+    if proposal.basis == "works":
+        return (
+            "the lesson changes what the agent does, but whether sessions go better for it is not "
+            f"known yet. The chance that it helps is {chance(case.finding.helps)}, and that it "
+            f"harms, {chance(case.finding.harms)}."
+        )
     elsewhere = (
         "the effect was measured where the lesson fires now, and may be smaller in the new "
         "sessions."
@@ -154,12 +182,26 @@ def _doubt(proposal: Proposal, case: Case, situation: Situation) -> str:
 
 
 def withdraw(claim: Claim, situation: Situation) -> str:
+    def by_evidence(case: Case) -> str:
+        behaviour = case.finding.behaviour
+        if claim.basis != "works" or behaviour is None:
+            return withdrawal.if_chance_fell(case, situation, "helps")
+        if case.finding.harms >= CLOSE:
+            odds = chance(case.finding.harms)
+            return f"With more sessions, the chance that the lesson harms has risen to {odds}."
+        if behaviour.works < CLOSE:
+            return (
+                f"With more sessions, the agent did this in {behaviour.kept} with the lesson, and "
+                f"in {behaviour.withheld} without it."
+            )
+        return withdrawal.STAYS_OPEN
+
     return withdrawal.about_a_lesson(
         claim,
         situation,
         is_done=lambda lesson: withdrawal.has_keywords_of(claim, lesson),
         heeds_protection=False,
-        by_evidence=lambda case: withdrawal.if_chance_fell(case, situation, "helps"),
+        by_evidence=by_evidence,
     )
 
 
@@ -175,7 +217,10 @@ def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
         return unexpected
     if effect and effect.low > 0:
         return Judgement("worked", f"{story} It still helps.")
-    if effect and effect.high < smallest:
+    if case.finding.behaviour_verdict == "works" and case.finding.verdict != "helpful":
+        if _works_safely(case):
+            return Judgement("worked", f"{story} It still changes what the agent does.")
+    elif effect and effect.high < smallest:
         return Judgement("missed", f"{story} The benefit did not hold.")
     return Judgement("waiting", story)
 

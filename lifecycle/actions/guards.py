@@ -4,6 +4,7 @@ import posixpath
 
 from lifecycle.actions.interface import Claim, HeldBack
 from lifecycle.evidence.case import Case, Situation
+from lifecycle.evidence.keywords.keyword import FREQUENT, Keyword
 from lifecycle.text import quote, quotes
 from lifecycle.workspace.changes import Past
 from lifecycle.workspace.events import Form
@@ -40,6 +41,18 @@ def require_unprotected(case: Case, situation: Situation) -> None:
         raise HeldBack(why)
     if case.finding.target_missing:
         raise HeldBack(f"its `target_grade` ({quotes(case.lesson.targets)}) was not measured")
+
+
+def require_never_brought_back(case: Case) -> None:
+    if any(change.action == "unarchive" for change in case.past.changes):
+        raise HeldBack("it was archived before and brought back, which is final")
+
+
+def off_topic_keywords(case: Case) -> list[Keyword]:
+    """Only a frequent lesson, or one with checks that say so, is worth the search."""
+    behaviour = case.finding.behaviour
+    may_have_some = case.finding.match_rate >= FREQUENT or (behaviour and behaviour.off_topic)
+    return case.health().off_topic if may_have_some else []
 
 
 def may_change_state(path: str, situation: Situation) -> bool:

@@ -7,10 +7,13 @@ from typing import Literal, NamedTuple, Protocol
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.keywords.keyword import Phrase
 from lifecycle.evidence.lessons.aftermath import Aftermath
+from lifecycle.evidence.lessons.examples import Question
 from lifecycle.workspace.changes import Change
 from lifecycle.workspace.edits import FileEdit
 
-Basis = Literal["randomized", "observational"]
+# By the grade: with coins, or without. By the judge's checks: the agent does it anyway, does it
+# only when told, or the lesson's situation did not arise.
+Basis = Literal["randomized", "observational", "redundant", "works", "irrelevant"]
 Result = Literal["waiting", "worked", "missed", "harmed"]
 
 
@@ -41,6 +44,13 @@ class Proposal:
     projected_rate: float | None = None
     items: Sequence[Item] = ()
 
+    @property
+    def question(self) -> Question:
+        """Which of the three questions about a lesson it rests on."""
+        if self.basis == "irrelevant":
+            return "relevance"
+        return "behaviour" if self.basis in ("redundant", "works") else "grade"
+
 
 class KeywordRow(NamedTuple):
     keyword: str
@@ -70,6 +80,7 @@ class Claim(NamedTuple):
     remove: Sequence[str] = ()
     coins: int = 0  # of the lesson
     graded: int = 0  # sessions in all
+    basis: str = ""  # empty in a pull request from before there were checks
 
 
 class Judgement(NamedTuple):

@@ -10,9 +10,9 @@ from lifecycle.actions.follow_up import (
     story_of_keywords,
     unless_as_projected,
 )
-from lifecycle.actions.interface import Claim, Description, HeldBack, Judgement, Proposal
+from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Judgement, Proposal
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.keywords.keyword import FREQUENT, Keyword, Phrase
+from lifecycle.evidence.keywords.keyword import Keyword, Phrase
 from lifecycle.evidence.lessons.aftermath import Aftermath
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.statistics.estimate import Estimate
@@ -84,17 +84,18 @@ def _by_category(case: Case, situation: Situation) -> Proposal | None:
 
 def _by_keywords(case: Case, situation: Situation) -> Proposal | None:
     finding = case.finding
-    if finding.match_rate < FREQUENT or case.is_settling:
+    if case.is_settling or not guards.off_topic_keywords(case):
         return None
     health = case.health()
-    if not health.off_topic:
-        return None
     remove = [keyword.text for keyword in health.off_topic]
     guards.require_unprotected(case, situation)
     if guards.put_back(case.past).intersection(map(normalize, remove)):
         raise HeldBack(f"{quotes(remove)} was removed before and put back, which is final")
     effect = _effect_off_topic(case, situation, remove)
-    _require_no_help(finding, health.off_topic, effect)
+    basis: Basis = "randomized" if effect else "observational"
+    if all(keyword.is_judged_off_topic for keyword in health.off_topic):
+        basis = "irrelevant"
+    _require_no_help(finding, health.off_topic, effect, basis)
     if health.rate_without > _WORTHWHILE_DROP * finding.match_rate:
         routes = quotes(kind for kind in health.routes if kind != "keyword") or "its other keywords"
         raise HeldBack(f"it would fire nearly as often without {quotes(remove)}, through {routes}")
@@ -114,7 +115,7 @@ def _by_keywords(case: Case, situation: Situation) -> Proposal | None:
         edits=[lesson_edits.set_keywords(case.lesson, situation.library, texts, remove)],
         reason="; ".join(map(_complaint, health.off_topic)),
         value=harm * (finding.match_rate - projected),
-        basis="randomized" if effect else "observational",
+        basis=basis,
         case=case,
         add=add,
         remove=remove,
@@ -135,14 +136,19 @@ def _effect_off_topic(case: Case, situation: Situation, keywords: Sequence[str])
     return alone or case.finding.causal
 
 
-def _require_no_help(finding: Finding, broad: list[Keyword], effect: Estimate | None) -> None:
+def _require_no_help(
+    finding: Finding, broad: list[Keyword], effect: Estimate | None, basis: Basis
+) -> None:
+    """Where the judge has seen that the lesson did not apply, only clear help speaks for it."""
     smallest = finding.metric.smallest_effect
     is_broad = f"{quotes(keyword.text for keyword in broad)} is broad"
     in_boilerplate = all(keyword.status == "confounded" for keyword in broad)
     observed = finding.observed.within if finding.observed else None
+    if effect and effect.z > Z_95_ONE_SIDED:
+        raise HeldBack(f"{is_broad}, but the lesson helps there ({signed(effect.delta)})")
+    if basis == "irrelevant":
+        return
     if effect:
-        if effect.z > Z_95_ONE_SIDED:
-            raise HeldBack(f"{is_broad}, but the lesson helps there ({signed(effect.delta)})")
         if in_boilerplate or effect.high < _SURELY_TOO_SMALL * smallest:
             return
         is_nearly_enough = effect.delta >= _NEARLY_ENOUGH * smallest

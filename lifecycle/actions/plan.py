@@ -96,7 +96,7 @@ def _require_leave(proposal: Proposal, situation: Situation) -> None:
 
 def why_withdraw(claim: Claim, situation: Situation) -> str:
     """Why to close a pull request that the plan no longer has. Empty to leave it open."""
-    has_data = situation.logs.matches and situation.logs.graded
+    has_data = situation.logs.matches and (situation.logs.graded or situation.logs.checked)
     if not has_data or situation.blocking or is_data_missing(claim, situation):
         return ""
     if claim.action not in ACTIONS or not situation.config.allows(claim.action):

@@ -10,13 +10,14 @@ from lifecycle.actions.editing.splice import edit_list, set_value
 from lifecycle.actions.interface import Claim, Description, HeldBack, Item, Proposal
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.lessons.finding import Finding
-from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.text import chance, count, percent, quotes, signed, split_bom
 from lifecycle.workspace.config import Recorder
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.policy import (
+    EVEN_RATE,
     PROBATION,
     PROVEN,
+    SMALL_CORPUS,
     TRIALS,
     Manifest,
     default_rate,
@@ -27,7 +28,6 @@ NAME = "policy"
 _TITLE = "Adjust how often lessons are withheld"
 _NO_LIST = ""
 
-_PROBATION_RATE = 0.5  # derived: an even split gives the smallest error
 # Chances of an effect worth acting on, tuned on the simulator's seeds 0 to 7. They are far apart,
 # so that a lesson does not flap.
 _ENTER_PROBATION = 0.1
@@ -50,7 +50,7 @@ class _Move(NamedTuple):
 class _Changes(NamedTuple):
     moves: list[_Move]
     trials: dict[str, list[str]]  # phrases by the lesson's path
-    free_effect: Estimate | None  # if the default rate rises: what the undecided lessons do
+    why_even: str  # why the default rate rises, if it does
 
 
 def path(situation: Situation) -> str:
@@ -70,7 +70,7 @@ def _propose(situation: Situation, least_moves: int) -> Proposal | None:
     cases = [case for case in situation.active if _can_be_listed(case.finding, manifest)]
     changes = _changes(cases, situation)
     least_moves = min(least_moves, 1 + len(cases) // _LESSONS_FOR_A_MOVE)
-    if len(changes.moves) < least_moves and not changes.trials and not changes.free_effect:
+    if len(changes.moves) < least_moves and not changes.trials and not changes.why_even:
         return None
     items = _items(changes, manifest)
     return Proposal(
@@ -89,8 +89,8 @@ def _can_be_listed(finding: Finding, manifest: Manifest) -> bool:
 
 def _changes(cases: list[Case], situation: Situation) -> _Changes:
     manifest = situation.manifest
-    free_effect = _effect_of_the_undecided_if_small(situation)
-    default = _PROBATION_RATE if free_effect else default_rate(situation.config, manifest)
+    why_even = _why_withhold_half(situation)
+    default = EVEN_RATE if why_even else default_rate(situation.config, manifest)
     moves = []
     trials = {}
     for case in cases:
@@ -102,19 +102,21 @@ def _changes(cases: list[Case], situation: Situation) -> _Changes:
             if phrases:
                 trials[case.lesson.path] = [phrase.text for phrase in phrases]
     moves.sort(key=lambda move: -move.finding.match_rate * max(move.finding.chance, _LEAST_CHANCE))
-    return _Changes(moves[:_MOST_MOVES], trials, free_effect)
+    return _Changes(moves[:_MOST_MOVES], trials, why_even)
 
 
-def _effect_of_the_undecided_if_small(situation: Situation) -> Estimate | None:
-    """If they are many and do next to nothing, and the owner set no rate, withholding is free."""
+def _why_withhold_half(situation: Situation) -> str:
+    """Empty if there is no reason to, or if the owner has set a rate."""
     config = situation.config
     if "default" in situation.manifest.rates or config.recorder.epsilon != Recorder().epsilon:
-        return None
+        return ""
+    if situation.logs.checked and len(situation.active) <= SMALL_CORPUS:
+        return "there are few lessons, and an even split shows soonest what each one changes"
     undecided = [case for case in situation.active if case.finding.verdict == "undecided"]
-    if len(undecided) < _TOO_MANY_TO_LIST:
-        return None
-    effect = situation.pooled_effect(undecided)
-    return effect if effect and effect.high < config.min_effect else None
+    effect = situation.pooled_effect(undecided) if len(undecided) >= _TOO_MANY_TO_LIST else None
+    if effect and effect.high < config.min_effect:
+        return f"together they change the grade by {effect.interval}, so this costs next to nothing"
+    return ""
 
 
 def _move(finding: Finding, situation: Situation, default: float) -> _Move | None:
@@ -124,7 +126,7 @@ def _move(finding: Finding, situation: Situation, default: float) -> _Move | Non
     if has_its_owners_rate or never_withheld(finding.lesson, situation.config, manifest):
         return None
     current = next((name for name in (PROVEN, PROBATION) if name in lists), _NO_LIST)
-    probation_helps = default < manifest.rates.get(PROBATION, _PROBATION_RATE)
+    probation_helps = default < manifest.rates.get(PROBATION, EVEN_RATE)
     wanted = _list_for(finding, current, probation_helps=probation_helps)
     return None if wanted == current else _Move(finding, wanted)
 
@@ -145,7 +147,7 @@ def _edited(manifest: Manifest, changes: _Changes) -> str:
     new_file = f"version: 1\nroot: {to_the_top}\n"
     bom, text = split_bom(new_file if manifest.text is None else manifest.text)
     if PROBATION not in manifest.rates and any(move.to == PROBATION for move in changes.moves):
-        text = set_value(text, ("epsilon", PROBATION), str(_PROBATION_RATE))
+        text = set_value(text, ("epsilon", PROBATION), str(EVEN_RATE))
     for name in (PROVEN, PROBATION):
         add = []
         remove = []
@@ -155,8 +157,8 @@ def _edited(manifest: Manifest, changes: _Changes) -> str:
             else:
                 remove += manifest.entries(finding.lesson, manifest.lists.get(name, ()))
         text = edit_list(text, (name,), sorted(add), remove)
-    if changes.free_effect:
-        text = set_value(text, ("epsilon", "default"), str(_PROBATION_RATE))
+    if changes.why_even:
+        text = set_value(text, ("epsilon", "default"), str(EVEN_RATE))
     for lesson_path, phrases in changes.trials.items():
         text = edit_list(text, (TRIALS, manifest.name(lesson_path)), phrases)
     return bom + text
@@ -164,11 +166,10 @@ def _edited(manifest: Manifest, changes: _Changes) -> str:
 
 def _items(changes: _Changes, manifest: Manifest) -> list[Item]:
     items = []
-    if changes.free_effect:
-        interval = changes.free_effect.interval
-        why = f"together they change the grade by {interval}, so this costs next to nothing"
-        items.append(Item("every unproven lesson", f"withhold {percent(_PROBATION_RATE)}", why))
-    rates = {PROBATION: _PROBATION_RATE} | manifest.rates
+    if changes.why_even:
+        change = f"withhold {percent(EVEN_RATE)}"
+        items.append(Item("every unproven lesson", change, changes.why_even))
+    rates = {PROBATION: EVEN_RATE} | manifest.rates
     for finding, to in changes.moves:
         assert finding.causal
         change = "back to the default rate" if to == _NO_LIST else f"withhold {percent(rates[to])}"

@@ -36,6 +36,9 @@ class Restore:
             edits=[action.undo(change, case, situation)],
             reason=f"the change of {date_of(change.time)} did harm. {detail.removesuffix('.')}",
             value=value_before - _value(aftermath.effect_after, aftermath.rate_after),
+            basis="works"
+            if change.redundant and case.finding.verdict != "helpful"
+            else "randomized",
             case=case,
             add=[Phrase(text, "lesson") for text in change.removed],
             remove=change.added,
@@ -49,14 +52,18 @@ class Restore:
             KeywordRow(phrase.text, "new", wording.rate(None), "not replayed")
             for phrase in proposal.add
         ]
+        result = f"bring its sessions' {wording.grade_name(case.finding)} back to what it was"
+        doubt = wording.GRADE_MAY_MISS
+        if proposal.basis == "works":
+            result = "remind the agent of what it has stopped doing by itself"
+            doubt = (
+                "the agent's work may have changed, and the lesson may not bring the habit back."
+            )
         return Description(
             title=wording.title(self.NAME, case),
-            lead=(
-                f"Undoing our last change to {wording.name_of(case)} should bring its sessions' "
-                f"{wording.grade_name(case.finding)} back to what it was."
-            ),
+            lead=f"Undoing our last change to {wording.name_of(case)} should {result}.",
             merging=wording.CHANGES_FIRING,
-            doubt=lambda: wording.doubt_of_drift(case) or wording.GRADE_MAY_MISS,
+            doubt=lambda: wording.doubt_of_drift(case) or doubt,
             notes=[wording.other_routes(case), wording.override(proposal, case)],
             keywords=wording.present_keywords(proposal, case) + returning,
         )

@@ -7,6 +7,7 @@ from lifecycle.actions.interface import KeywordRow, Proposal
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.keywords.keyword import Phrase
 from lifecycle.evidence.lessons.finding import Finding
+from lifecycle.evidence.lessons.side_effects import Shift
 from lifecycle.text import chance, count, inert, percent, quote, quotes
 from lifecycle.workspace.metrics import MAIN
 
@@ -42,6 +43,15 @@ def size_of_effect(proposal: Proposal, finding: Finding) -> str:
     if proposal.basis == "observational" and finding.observed:
         return f"about {abs(finding.observed.within.delta):.2f}"
     return f"about {abs(finding.shrunk):.2f}"
+
+
+def shift(shift: Shift) -> str:
+    """It follows the lesson's name."""
+    if shift.is_of_usage:
+        return f"changes the {shift.metric} of a session by {shift.effect.with_interval}"
+    name = "the grade" if shift.metric == MAIN else f"the {quote(shift.metric)} grade"
+    verb = "improves" if shift.is_for_the_better else "worsens"
+    return f"{verb} {name}: {shift.effect.with_interval}"
 
 
 def rate(share: float | None) -> str:

@@ -13,12 +13,13 @@ from lifecycle.cli.output import progress, show, show_json
 @format_option()
 @repo_option
 def session(name: str, form: str, root: str) -> None:
-    """Show what matched in a session, what was kept and withheld, and its grade.
+    """Show what matched in a session, what was kept and withheld, and how it was judged.
 
     ID is a session's id, the start of one, or a gptme conversation's name. Default: the newest
     session.
     """
     with progress("Reading the logs"):
+        from lifecycle.recorder.judge.notes import read_notes
         from lifecycle.recorder.session import capped_in
         from lifecycle.render.session_view import session_data, session_view
         from lifecycle.workspace.load import load_workspace
@@ -27,10 +28,11 @@ def session(name: str, form: str, root: str) -> None:
 
         story = tell(load_workspace(root, Window()), name)
     capped = capped_in(root, story.id)
+    notes = read_notes(root, story.id)
     if form == "json":
-        show_json(session_data(story, capped))
+        show_json(session_data(story, capped, notes))
     else:
-        show(session_view(story, capped), form)
+        show(session_view(story, capped, notes), form)
 
 
 @click.command()

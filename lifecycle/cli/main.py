@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
-from lifecycle.cli import inspect, measure, propose, record, setup
+from lifecycle.cli import inspect, judge, measure, propose, record, setup
 from lifecycle.cli.options import FOLDER
 from lifecycle.cli.output import say
 from lifecycle.errors import LifecycleError
@@ -26,6 +26,7 @@ _COMMANDS = (
     inspect.session,
     inspect.match,
     record.hook,
+    judge.judge,
     record.grade,
     record.sync,
     record.collect,

@@ -85,7 +85,7 @@ def grade(
         field=config.grade,
     )
     say(f"Graded {quote(session)}: {value:g}.")
-    _sync_if_automatic(root, config)
+    sync_if_automatic(root, config)
 
 
 @click.command()
@@ -146,10 +146,10 @@ def collect(sources: tuple[str, ...], commit: bool, root: str) -> None:
             else "No new log to commit.\n"
         )
     _warn(ledger)
-    _sync_if_automatic(root, config)
+    sync_if_automatic(root, config)
 
 
-def _sync_if_automatic(root: str, config: "Config") -> None:
+def sync_if_automatic(root: str, config: "Config") -> None:
     """What was stored is safe, so a failure here is no failure of the command."""
     if not config.recorder.sync:
         return

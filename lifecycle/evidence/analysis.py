@@ -7,8 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from lifecycle.errors import LifecycleError
+from lifecycle.evidence.corpus.grades import is_constant
 from lifecycle.evidence.corpus.quality import Quality, check_quality
+from lifecycle.evidence.lessons.checking import Checking
 from lifecycle.evidence.lessons.finding import Finding
+from lifecycle.evidence.lessons.side_effects import Shift, clear_shifts
 from lifecycle.evidence.lessons.traffic import Traffic
 from lifecycle.evidence.statistics.effects import Effects, Restarts, measure_effects
 from lifecycle.evidence.statistics.estimate import Estimate
@@ -17,7 +20,7 @@ from lifecycle.workspace.coins import Floats
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.matcher import normalize
-from lifecycle.workspace.metrics import MAIN
+from lifecycle.workspace.metrics import LEAST_USAGE, MAIN, Metric, usage_metric
 from lifecycle.workspace.problems import Severity
 
 
@@ -57,15 +60,43 @@ class Analysis:
 
     def effects(self, metric: str = MAIN) -> Effects:
         if metric not in self._effects:
-            workspace = self.workspace
-            self._effects[metric] = measure_effects(
-                workspace.config.metric(metric),
-                workspace.sessions.grades[metric],
-                workspace.sessions,
-                workspace.matches,
-                self._restarts,
-            )
+            grades = self.workspace.sessions.grades[metric]
+            if is_constant(grades):  # which must not pass for proof of no effect
+                grades = np.full(len(grades), np.nan)
+            self._effects[metric] = self._measure(self.workspace.config.metric(metric), grades)
         return self._effects[metric]
+
+    @cached_property
+    def usage(self) -> dict[str, Effects]:
+        effects = {}
+        for name, amounts in self.workspace.sessions.usage.items():
+            logarithms = np.log(np.maximum(amounts, LEAST_USAGE))
+            effects[name] = self._measure(usage_metric(name), logarithms)
+        return effects
+
+    def _measure(self, metric: Metric, values: Floats) -> Effects:
+        sessions = self.workspace.sessions
+        matches = self.workspace.matches
+        return measure_effects(metric, values, sessions, matches, self._restarts, self._works)
+
+    @cached_property
+    def shifts(self) -> dict[int, list[Shift]]:
+        """By the position of an active lesson."""
+        metrics = map(self.workspace.config.metric, sorted(set(self.dimensions.values())))
+        dimensions = [self.effects(metric.name) for metric in metrics if metric.decides]
+        return clear_shifts(self.active, dimensions, list(self.usage.values()))
+
+    @cached_property
+    def checking(self) -> Checking:
+        return Checking(self.workspace)
+
+    @cached_property
+    def _works(self) -> Floats:
+        works = np.full(self.traffic.lessons, np.nan)
+        for position, behaviour in self.checking.behaviours.items():
+            if behaviour.is_compared:
+                works[position] = behaviour.works
+        return works
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -110,6 +141,7 @@ class Analysis:
             shrunk=float(effects.posterior.mean[position]),
             level=level,
             observed=columns.observed[position],
+            behaviour=self.checking.behaviours.get(position),
         )
 
     def _measured_targets(self, position: int, lesson: Lesson) -> list[str]:

@@ -15,9 +15,12 @@ from lifecycle.evidence.keywords.keyword import Health, Phrase
 from lifecycle.evidence.keywords.phrases import Trials
 from lifecycle.evidence.keywords.replay import Reliability
 from lifecycle.evidence.lessons.aftermath import Aftermath
+from lifecycle.evidence.lessons.behaviour import SinceArchive
 from lifecycle.evidence.lessons.categories import CategoryEffect
+from lifecycle.evidence.lessons.examples import Example, Question
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import Forecast
+from lifecycle.evidence.lessons.side_effects import Relative, Shift
 from lifecycle.evidence.lessons.trends import Period
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.workspace.changes import Past
@@ -54,6 +57,13 @@ class Case:
     forecast: Callable[[], Forecast | None] = lambda: None
     aftermaths: Callable[[], list[Aftermath]] = list
     repeats: Callable[[], list[Repeat]] = list
+    usage: Callable[[], dict[str, Relative]] = dict
+    shifts: Callable[[], list[Shift]] = list
+
+    # What its checks say, besides its finding's behaviour.
+    companions: Callable[[], list[str]] = list  # the paths of lessons in most of its sessions
+    since_archive: Callable[[], SinceArchive | None] = lambda: None  # if archived as redundant
+    examples: Callable[[Question], list[Example]] = lambda question: []
 
     # Its keywords.
     health: Callable[[], Health] = Health
@@ -74,6 +84,8 @@ class Logs(NamedTuple):
 
     sessions: int = 0
     graded: int = 0
+    checked: int = 0  # sessions
+    judged: int = 0  # sessions whose grade is the judge's
     oldest: float = math.inf
     newest: float = 0.0
     logged: int = 0  # sessions that a recorder saw

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
@@ -14,15 +15,26 @@ from lifecycle.evidence.keywords.keyword import VERY_FREQUENT, Health, Phrase
 from lifecycle.evidence.keywords.phrases import PhraseFinder, Trials
 from lifecycle.evidence.keywords.replay import Replay, prepare_replay
 from lifecycle.evidence.lessons.aftermath import GRACE, aftermaths
+from lifecycle.evidence.lessons.behaviour import SinceArchive
 from lifecycle.evidence.lessons.categories import Categories, gates_are_obeyed, matches_by_category
+from lifecycle.evidence.lessons.examples import (
+    Example,
+    Question,
+    followed_examples,
+    graded_examples,
+    off_topic_examples,
+)
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import forecast
+from lifecycle.evidence.lessons.side_effects import Relative, relative
 from lifecycle.evidence.lessons.traffic import SETTLING_SESSIONS
 from lifecycle.evidence.lessons.trends import Trends
 from lifecycle.evidence.statistics.estimate import Estimate
+from lifecycle.workspace.changes import is_archived_as_redundant
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.identity import UNKNOWN
 from lifecycle.workspace.metrics import MAIN
+from lifecycle.workspace.records import JUDGE
 from lifecycle.workspace.times import WEEK
 
 
@@ -62,9 +74,12 @@ def _logs(analysis: Analysis) -> Logs:
     sessions = workspace.sessions
     matches = workspace.matches
     leaked = matches.shown[~matches.kept]
+    graded = compress(sessions.records, sessions.graded.tolist())
     return Logs(
         sessions=len(sessions),
         graded=int(sessions.graded.sum()),
+        checked=len(np.unique(workspace.checks.session)),
+        judged=sum(record.grader == JUDGE for record in graded if record),
         oldest=sessions.oldest,
         newest=sessions.newest,
         logged=int((sessions.form != Form.NONE).sum()),
@@ -112,6 +127,11 @@ class _Surveyor:
             forecast=partial(forecast, finding, traffic, effects.model.variance),
             aftermaths=partial(aftermaths, position, past, traffic, effects.model),
             repeats=partial(self._repeats, finding),
+            usage=partial(self._usage, finding),
+            shifts=lambda: self.analysis.shifts.get(position, []),
+            companions=partial(self._companions, finding),
+            since_archive=partial(self._since_archive, finding),
+            examples=partial(self._examples, finding),
             health=partial(self._health, finding),
             effect_through=partial(effect_through, effects, position, alone=False),
             effect_only_through=partial(effect_through, effects, position, alone=True),
@@ -153,6 +173,46 @@ class _Surveyor:
                 effects[name] = effect
         return effects
 
+    def _usage(self, finding: Finding) -> dict[str, Relative]:
+        usage = {}
+        for name, effects in self.analysis.usage.items():
+            effect = effects.contrasts.effect(finding.position)
+            if effect:
+                usage[name] = relative(effect)
+        return usage
+
+    def _companions(self, finding: Finding) -> list[str]:
+        lessons = self.analysis.workspace.lessons
+        return [
+            lessons[other].path for other in self.analysis.checking.companions(finding.position)
+        ]
+
+    def _archived_as_redundant(self, finding: Finding) -> float | None:
+        """When, if it is so now."""
+        if not is_archived_as_redundant(finding.lesson):
+            return None
+        return self.analysis.workspace.past(finding.lesson).changed
+
+    def _since_archive(self, finding: Finding) -> SinceArchive | None:
+        archived = self._archived_as_redundant(finding)
+        if archived is None:
+            return None
+        return self.analysis.checking.since_archive(finding.position, archived)
+
+    def _examples(self, finding: Finding, question: Question) -> list[Example]:
+        workspace = self.analysis.workspace
+        checking = self.analysis.checking
+        position = finding.position
+        if question == "grade" or finding.behaviour is None:
+            return graded_examples(self.analysis.effects(finding.metric.name), position)
+        if question == "relevance":
+            rows = checking.rows_matched_by(position, set(finding.behaviour.off_topic))
+            return off_topic_examples(workspace, rows)
+        archived = self._archived_as_redundant(finding)
+        if archived is None:
+            return followed_examples(workspace, checking.counted_rows(position))
+        return followed_examples(workspace, checking.rows_since_archive(position, archived))
+
     def _repeats(self, finding: Finding) -> list[Repeat]:
         return self._passages.repeats(finding.lesson)
 
@@ -188,7 +248,9 @@ class _Surveyor:
         likely_to_ask = [
             finding.lesson
             for finding in self.analysis.active
-            if finding.verdict == "helpful" or finding.match_rate >= VERY_FREQUENT
+            if finding.verdict == "helpful"
+            or finding.behaviour_verdict == "works"
+            or finding.match_rate >= VERY_FREQUENT
         ]
         finder.prepare(likely_to_ask)
         return finder

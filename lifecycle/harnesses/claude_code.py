@@ -35,6 +35,7 @@ from lifecycle.workspace.transcripts import (
 )
 
 if TYPE_CHECKING:
+    from lifecycle.recorder.conduct import Conduct
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.lesson import Lesson
 
@@ -46,6 +47,11 @@ SHARED = ".claude/settings.json"
 LOCAL = ".claude/settings.local.json"  # the only one that is read in a subfolder or a worktree too
 PERSONAL = "~/.claude/settings.json"
 
+# `--bare` would do as well as `--safe-mode`, but takes no sign-in other than an API key.
+_JUDGE = (
+    "claude --print --model haiku --safe-mode --tools '' --no-session-persistence "
+    "--output-format json --system-prompt 'You assess records, and answer in JSON.'"
+)
 _SUBAGENT_TOOLS = ("Agent", "Task")
 _HOOKS = (
     Wanted("SessionStart", seconds=10),
@@ -90,9 +96,17 @@ def recognises(event: Event) -> bool:
 def respond(event: Event, root: str) -> Event | None:
     name = event["hook_event_name"]
     model = str(event.get("model") or "")
-    session = Session(str(event["session_id"]), NAME, model, planned_category())
+    process = os.environ.get("CLAUDE_PID", "")
+    session = Session(
+        str(event["session_id"]),
+        NAME,
+        model,
+        planned_category(),
+        transcript=str(event.get("transcript_path") or ""),
+        process=int(process) if process.isdigit() else 0,
+    )
     if name == "SessionEnd":
-        _end(root, session, str(event.get("transcript_path") or ""))
+        _end(root, session)
         return None
     moments = list(_moments(event, root))
     if not moments:
@@ -199,20 +213,40 @@ def _forked_from() -> str:
     return ""
 
 
-def _end(root: str, session: Session, transcript: str) -> None:
+def _end(root: str, session: Session) -> None:
     from lifecycle.recorder.ending import end_session
 
     index = load_index(root)
     # Only tool events name the model. To know it for those sessions alone would tell what the agent
     # went on to do.
-    with suppress(OSError), open(transcript, "rb") as lines:
+    with suppress(OSError), open(session.transcript, "rb") as lines:
         session = session._replace(model=first_model(lines))
     record(index, session, MAIN_AGENT, [], _surroundings(index, session))
     project_hooks = [
         hook for file in _readable_settings(root) if file.name != PERSONAL for hook in file.hooks()
     ]
     runs_project_hooks = any(is_ours(hook.command) for hook in project_hooks)
-    end_session(index, session.id, transcript, agent_trusts=runs_project_hooks)
+    end_session(index, session, agent_trusts=runs_project_hooks)
+
+
+# Transcripts, and the judge
+
+
+def transcripts(root: str) -> dict[str, str]:
+    folder = os.path.join(_home(), "projects", re.sub(r"[^A-Za-z0-9]", "-", root))
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    files = [name for name in names if name.endswith(".jsonl")]
+    return {name.removesuffix(".jsonl"): os.path.join(folder, name) for name in files}
+
+
+def read_conduct(transcript: str) -> Conduct:
+    from lifecycle.harnesses import claude_transcript
+
+    return claude_transcript.read_conduct(transcript)
+
+
+def judge_command(root: str) -> str:
+    return _JUDGE
 
 
 # What else it shows the model
@@ -368,10 +402,6 @@ def _add_our_hooks(file: HookSettings, command: str) -> None:
 
 def is_set_up(root: str) -> bool:
     return any(os.path.exists(os.path.join(root, name)) for name in (SHARED, LOCAL))
-
-
-def has_run(root: str) -> bool:
-    return os.path.isdir(os.path.join(_home(), "projects", re.sub(r"[^A-Za-z0-9]", "-", root)))
 
 
 def check(root: str, config: Config) -> Iterator[Check]:

@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lifecycle.harnesses.interface import Check, Event, Installation
 from lifecycle.workspace import places
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from lifecycle.recorder.conduct import Conduct
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.lesson import Lesson
 
@@ -21,6 +25,15 @@ PROGRAM = "gptme"
 
 _HOW_TO_INSTALL = "`pipx inject gptme SOURCE`, or `uv tool install gptme --with SOURCE`"
 _IMPORT_SECONDS = 20
+_JUDGE = "gptme-util llm generate --output-format json --max-tokens 8000"
+# Those that gptme itself takes for summaries, in the order in which it looks for a provider.
+_SMALL_MODELS = {
+    "openai": "gpt-5-mini",
+    "anthropic": "claude-haiku-4-5",
+    "gemini": "gemini-2.5-flash",
+    "xai": "grok-4-1-fast",
+    "deepseek": "deepseek-v4-flash",
+}
 
 
 def recognises(event: Event) -> bool:
@@ -33,7 +46,7 @@ def respond(event: Event, root: str) -> Event | None:
 
 def install(root: str, config: Config, *, replace: bool) -> Installation:
     notes = []
-    if is_set_up(root) or has_run(root):
+    if is_set_up(root) or transcripts(root):
         notes.append(
             f"To record gptme's sessions, install this package where gptme is: {_HOW_TO_INSTALL}."
         )
@@ -44,20 +57,64 @@ def is_set_up(root: str) -> bool:
     return os.path.exists(os.path.join(root, places.GPTME_CONFIG))
 
 
-def has_run(root: str) -> bool:
-    """Each conversation's settings name its workspace."""
+def transcripts(root: str) -> dict[str, str]:
+    folders = [folder for folder, _ in _conversations(root)]
+    return {folder.name: str(folder / "conversation.jsonl") for folder in folders}
+
+
+def _conversations(root: str) -> Iterator[tuple[Path, str]]:
+    """The folder and the model of each, oldest first. Its settings name its workspace."""
     import tomllib
-    from contextlib import suppress
     from pathlib import Path
 
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     logs = Path(os.environ.get("GPTME_LOGS_HOME") or f"{data}/gptme/logs")
-    for settings in logs.glob("*/config.toml"):
+    for settings in sorted(logs.glob("*/config.toml"), key=os.path.getmtime):
         with suppress(OSError, ValueError, KeyError, TypeError):
-            workspace = tomllib.loads(settings.read_text("utf-8"))["chat"]["workspace"]
-            if os.path.realpath(os.path.expanduser(workspace)) == root:
-                return True
-    return False
+            chat = tomllib.loads(settings.read_text("utf-8"))["chat"]
+            is_here = os.path.realpath(os.path.expanduser(chat["workspace"])) == root
+            if is_here and not settings.with_name("subagent-meta.json").exists():
+                yield settings.parent, str(chat.get("model") or "")
+
+
+def read_conduct(transcript: str) -> Conduct:
+    from lifecycle.harnesses import gptme_transcript
+
+    return gptme_transcript.read_conduct(transcript)
+
+
+def judge_command(root: str) -> str:
+    """At the provider that has seen the sessions already, so that no other gets to."""
+    import shlex
+
+    model = _model_in_use(root)
+    provider = model.partition("/")[0]
+    if provider in _SMALL_MODELS:
+        model = f"{provider}/{_SMALL_MODELS[provider]}"
+    return f"{_JUDGE} --model {shlex.quote(model)}" if model else _JUDGE
+
+
+def _model_in_use(root: str) -> str:
+    """That of the last conversation here, else the one that gptme would choose, or its provider."""
+    import tomllib
+
+    from lifecycle.workspace.config import read_toml
+
+    models = [model for _, model in _conversations(root)][-1:]
+    models += [os.environ.get("GPTME_MODEL", ""), os.environ.get("MODEL", "")]
+    with suppress(KeyError, TypeError):
+        models.append(read_toml(root, places.GPTME_CONFIG)["env"]["MODEL"])
+    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    for name in ("config.local.toml", "config.toml"):
+        with (
+            suppress(OSError, ValueError, AttributeError),
+            open(f"{folder}/gptme/{name}", "rb") as file,
+        ):
+            personal = tomllib.load(file)
+            models.append(personal.get("models", {}).get("default", ""))
+            models.append(personal.get("env", {}).get("MODEL", ""))
+    models += [name for name in _SMALL_MODELS if f"{name.upper()}_API_KEY" in os.environ]
+    return str(next(filter(None, models), ""))
 
 
 def check(root: str, config: Config) -> Iterator[Check]:

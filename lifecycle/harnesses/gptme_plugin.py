@@ -60,6 +60,8 @@ class Step:
             category=planned_category(),
             # gptme itself knows no categories.
             obeys_category=bool(os.environ.get(OWN_CATEGORY_VARIABLE)),
+            transcript=_transcript(conversation),
+            process=os.getpid() if self.context == MAIN_AGENT else 0,
         )
         # As its injector has them, wherever the agent has moved since.
         self.loaded: list[Any] = _get_lesson_index().lessons
@@ -205,6 +207,11 @@ def _top_conversation(folder: Path) -> Path:
     return folder
 
 
+def _transcript(folder: Path) -> str:
+    """It has the whole conversation, whatever was compacted."""
+    return str(folder / "conversation.jsonl")
+
+
 def _index_if_recording(manager: Any) -> Index | None:
     # A subagent in a thread names an empty folder as its workspace. It works, and finds lessons, in
     # the current one.
@@ -250,7 +257,8 @@ def _end(manager: Any, **_: object) -> Iterator[Message]:
     index = _index_if_recording(manager)
     if index and _top_conversation(manager.logdir) == manager.logdir:
         with noting_faults(index.root):
-            end_session(index, manager.logdir.name, str(manager.logfile))
+            session = Session(manager.logdir.name, NAME, transcript=_transcript(manager.logdir))
+            end_session(index, session)
     yield from ()
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from lifecycle.recorder.conduct import Conduct
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.edits import FileEdit
     from lifecycle.workspace.lesson import Lesson
@@ -48,8 +49,14 @@ class Harness(Protocol):
     def is_set_up(self, root: str) -> bool:
         """Whether the repository has settings for this agent."""
 
-    def has_run(self, root: str) -> bool:
-        """Whether this machine holds a conversation that the agent had in the repository."""
+    def transcripts(self, root: str) -> dict[str, str]:
+        """The path of each that this machine holds of the repository, by its session's id."""
+
+    def read_conduct(self, transcript: str) -> Conduct:
+        """What the agent and its subagents did. May raise OSError or LifecycleError."""
+
+    def judge_command(self, root: str) -> str:
+        """The agent's own CLI as a judge: a small model, with no tools, hooks or context."""
 
     def check(self, root: str, config: Config) -> Iterator[Check]:
         """For `doctor`: whether the recorder runs in this agent."""

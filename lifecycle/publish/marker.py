@@ -23,6 +23,7 @@ class Marker(msgspec.Struct, omit_defaults=True):
     projected_rate: float | None = None
     coins: int = 0  # the evidence that it was proposed on: the lesson's graded coins,
     graded: int = 0  # and the graded sessions in all
+    basis: str = ""
     digest: str = ""  # of the body, to tell whether anything changed
     closed: bool = False  # by us, so it may be proposed again
     reopened: bool = False  # by a person, after we closed it
@@ -30,7 +31,9 @@ class Marker(msgspec.Struct, omit_defaults=True):
 
     @property
     def claim(self) -> Claim:
-        return Claim(self.action, self.lesson, self.add, self.remove, self.coins, self.graded)
+        return Claim(
+            self.action, self.lesson, self.add, self.remove, self.coins, self.graded, self.basis
+        )
 
 
 def read_marker(body: str) -> Marker | None:

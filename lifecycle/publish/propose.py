@@ -226,7 +226,7 @@ class Publisher:
 
     def _merges_itself(self, proposal: Proposal) -> bool:
         is_wanted = proposal.action in self._options.auto_merge and not self._options.draft
-        return is_wanted and proposal.basis == "randomized"
+        return is_wanted and proposal.basis != "observational"
 
     def _push(self, proposal: Proposal, branch: str) -> str | None:
         signed = self._options.signed_commits
@@ -245,6 +245,7 @@ class Publisher:
             action=proposal.action,
             lesson=proposal.path,
             commit=commit,
+            basis=proposal.basis,
             graded=self.plan.situation.logs.graded,
             digest=hashlib.sha256(timeless_body.encode()).hexdigest()[:_DIGEST_DIGITS],
         )

@@ -40,12 +40,18 @@ class Experiment:
 
         Returns the lessons of its bundle, if that is kept.
         """
+        self.memory.note_activity(self.session)
         if self.memory.is_logged:
             return []
         self.memory.is_logged = True
         self.memory.model = self.session.model
         lines.introduce(self.line, self.session)
         return self._flip_bundle(allowed)
+
+    def end(self) -> None:
+        if self.memory.is_logged:
+            self.memory.note_activity(self.session)
+            self.memory.has_ended = True
 
     def note_model(self, model: str) -> None:
         if model and self.memory.is_logged and not self.memory.model:
@@ -146,6 +152,8 @@ class Experiment:
                 if not lesson.is_private
             ]
             self.guard_line = lines.guard_line(self.session, mentions)
+        self.memory.note_activity(self.session)
+        self.memory.has_other_injector = True
         self.memory.is_logged = True
         self.memory.kept |= {found.lesson.path: True for found in new}
         return [found.lesson for found in matches]

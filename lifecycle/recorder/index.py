@@ -11,7 +11,7 @@ from lifecycle.recorder.faults import noting_faults
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
 
-LAYOUT = 2  # of the cache; raise it with any change to what is stored
+LAYOUT = 3  # of the cache; raise it with any change to what is stored
 
 Stamp = list[int] | None
 
@@ -49,7 +49,6 @@ class Settings(NamedTuple):
     max_per_tool: int
     max_per_session: int
     token_budget: int
-    grade_field: str
     grader: str
     sync: bool
     gptme_plugin: bool

@@ -69,7 +69,6 @@ def _settings(config: Config, manifest: Manifest, *, is_configured: bool) -> Set
         max_per_tool=recorder.max_per_tool,
         max_per_session=recorder.max_per_session,
         token_budget=recorder.token_budget,
-        grade_field=config.grade,
         grader=recorder.grader_command,
         sync=recorder.sync,
         gptme_plugin=recorder.gptme_plugin,

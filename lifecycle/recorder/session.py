@@ -14,6 +14,7 @@ from lifecycle.workspace.places import private_path
 from lifecycle.workspace.session_ids import public_id
 
 MAIN_AGENT = ""  # the context that is no subagent's
+JUDGED = "judged"  # the folder of the judge's notes, which are kept as long as memories are
 OFF_SWITCH = "LIFECYCLE_RECORDER"
 OWN_CATEGORY_VARIABLE = "LIFECYCLE_CATEGORY"
 _CATEGORY_VARIABLES = (
@@ -32,6 +33,8 @@ class Session(NamedTuple):
     model: str = ""
     category: str = ""
     obeys_category: bool = True  # whether `session_categories` switch lessons off
+    transcript: str = ""
+    process: int = 0  # the agent's, if it is known
 
 
 def is_switched_off() -> bool:
@@ -61,10 +64,22 @@ class Memory:
         self.bundled: list[str] = []
         self.trials: dict[str, list[str]] = {}  # the phrases that were counted
         self.delivered: dict[str, list[str]] = {}  # by context
-        self.for_subagents: list[
-            str
-        ] = []  # matched by the prompts of subagents that are about to start
+        self.for_subagents: list[str] = []  # matched by the prompts of those about to start
         self.subagents_awaited = 0
+        # For the judge, which may have to catch up on a session that never said that it ended.
+        self.name = ""  # the session's id, as the agent spells it
+        self.harness = ""
+        self.transcript = ""
+        self.process = 0
+        self.has_ended = False
+        self.has_other_injector = False
+
+    def note_activity(self, session: Session) -> None:
+        self.name = session.id
+        self.harness = session.harness
+        self.transcript = session.transcript or self.transcript
+        self.process = session.process or self.process
+        self.has_ended = False
 
     def encode(self) -> bytes:
         return json.dumps(vars(self)).encode()
@@ -98,15 +113,17 @@ def capped_in(root: str, session: str) -> list[str]:
 
 def remembered_sessions(root: str) -> list[str]:
     with suppress(FileNotFoundError):
-        return [name.removesuffix(".json") for name in os.listdir(private_path(root, "sessions"))]
+        names = os.listdir(private_path(root, "sessions"))
+        return [name.removesuffix(".json") for name in names if not name.startswith(".")]
     return []
 
 
 def forget_old_sessions(root: str) -> None:
-    with suppress(FileNotFoundError), os.scandir(private_path(root, "sessions")) as entries:
-        for entry in entries:
-            if entry.stat().st_mtime < time.time() - _SECONDS_REMEMBERED:
-                os.unlink(entry.path)
+    for folder in ("sessions", JUDGED):
+        with suppress(FileNotFoundError), os.scandir(private_path(root, folder)) as entries:
+            for entry in entries:
+                if entry.stat().st_mtime < time.time() - _SECONDS_REMEMBERED:
+                    os.unlink(entry.path)
 
 
 def _memory_file(root: str, session: str) -> str:

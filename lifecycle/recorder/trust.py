@@ -16,5 +16,5 @@ def is_trusted(root: str) -> bool:
 def trust(root: str) -> None:
     replace_file(
         private_path(root, "trusted"),
-        b"Delete this file to stop this repository's grader from running.\n",
+        b"Delete this file to stop this repository's grader and judge from running.\n",
     )

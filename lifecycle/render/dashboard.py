@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.corpus.overall import Overall
-from lifecycle.render import overview
+from lifecycle.render import behaviour_parts, overview
 from lifecycle.render.document import Block, Bullets, Folded, Heading, Paragraph, Table, section
 from lifecycle.render.report_view import report_view
 from lifecycle.text import quote
@@ -63,6 +63,8 @@ def dashboard(plan: Plan, overall: Overall, steps: list[Step], *, dry_run: bool)
         blocks += section(heading, Table(["PR", "Proposal", "State", "Why"], rows))
     return [
         *blocks,
+        *behaviour_parts.ignored(situation),
+        *behaviour_parts.shifts(situation),
         *overview.held_back(plan),
         *overview.close_to_a_verdict(plan),
         *overview.data_quality(situation),

@@ -8,6 +8,8 @@ from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.corpus.ensemble import Bucket, Ensemble, Resolution
 from lifecycle.evidence.corpus.overall import Overall
 from lifecycle.evidence.keywords.keyword import Keyword
+from lifecycle.evidence.lessons.behaviour import Behaviour
+from lifecycle.evidence.lessons.side_effects import Relative
 from lifecycle.evidence.lessons.trends import Period
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.observational import Observed
@@ -28,6 +30,12 @@ def plan_data(plan: Plan) -> Data:
             {"lesson": case.lesson.path, "chance": _round(case.finding.chance)}
             for case in plan.close
         ],
+        "ignored": [
+            case.lesson.path
+            for case in plan.situation.active
+            if case.finding.behaviour_verdict == "ignored"
+        ],
+        "other_effects": _other_effects(plan.situation),
         "data": _data(plan.situation),
     }
 
@@ -43,6 +51,7 @@ def report_data(plan: Plan, overall: Overall) -> Data:
         "tokens": rounded(ensemble.tokens._asdict()),
         "groups": [rounded(group._asdict()) for group in overall.groups],
         "bundles": {name: rounded(bundle._asdict()) for name, bundle in ensemble.bundles.items()},
+        "other_effects": _other_effects(plan.situation),
         "changes": list(map(_outcome, plan.outcomes)),
         "held_back": _held_back(plan),
     }
@@ -65,10 +74,14 @@ def _lesson(case: Case) -> Data:
     finding = case.finding
     chances = {"harms": finding.harms, "helps": finding.helps}
     forecast = case.forecast()
+    usage = case.usage()
     return {
         "path": case.lesson.path,
         "title": case.lesson.title,
         "verdict": finding.verdict,
+        "behaviour": finding.behaviour_verdict,
+        "checks": _checks(finding.behaviour),
+        "usage": {name: rounded(effect._asdict()) for name, effect in usage.items()} or None,
         "kept": finding.kept,
         "withheld": finding.withheld,
         "causal": _estimate(finding.causal),
@@ -90,6 +103,30 @@ def _lesson(case: Case) -> Data:
     }
 
 
+def _checks(behaviour: Behaviour | None) -> Data | None:
+    if behaviour is None:
+        return None
+    chances = {name: getattr(behaviour, name) for name in ("works", "redundant", "ignored")}
+    return {
+        "relevant": behaviour.relevant._asdict(),
+        "followed_kept": behaviour.kept._asdict(),
+        "followed_withheld": behaviour.withheld._asdict(),
+        "chance": rounded(chances),
+        "doubt": behaviour.doubt or None,
+    }
+
+
+def _other_effects(situation: Situation) -> list[Data]:
+    effects = []
+    for case in situation.active:
+        for shift in case.shifts():
+            named = {"lesson": case.lesson.path, "metric": shift.metric}
+            effects.append(
+                named | {"relative": shift.is_of_usage, "effect": _estimate(shift.effect)}
+            )
+    return effects
+
+
 def _observed(observed: Observed | None) -> Data | None:
     if observed is None:
         return None
@@ -103,6 +140,7 @@ def _keyword(keyword: Keyword) -> Data:
         "rate": _round(keyword.rate),
         "status": keyword.status,
         "detail": keyword.detail,
+        "relevant": keyword.relevant._asdict() if keyword.relevant else None,
     }
 
 
@@ -127,6 +165,7 @@ def _data(situation: Situation) -> Data:
     return {
         "sessions": situation.logs.sessions,
         "graded": situation.logs.graded,
+        "checked": situation.logs.checked,
         "problems": overview.problems(situation),
         "rows": {"read": ledger.read, "used": ledger.used, "dropped": dict(ledger.dropped)},
         "replay": {
@@ -148,6 +187,7 @@ def _proposal(plan: Plan, proposal: Proposal) -> Data:
         "body": pull_request.body(plan, proposal, plan.situation.history.commit),
         "session_categories": proposal.categories,
         "basis": proposal.basis,
+        "question": proposal.question,
         "value": _round(proposal.value),
         "projected_rate": _round(proposal.projected_rate),
         "diff": "\n".join(diff(edit, context=3) for edit in proposal.edits),
@@ -189,7 +229,7 @@ def _resolution(resolution: Resolution | None) -> Data | None:
     return rounded(resolution._asdict()) | {"coarse": resolution.coarse}
 
 
-def _estimate(estimate: Estimate | None) -> Data | None:
+def _estimate(estimate: Estimate | Relative | None) -> Data | None:
     if estimate is None:
         return None
     return {name: _round(getattr(estimate, name)) for name in ("delta", "low", "high", "p")}

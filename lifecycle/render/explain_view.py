@@ -4,7 +4,7 @@ from lifecycle.actions import wording
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.lessons.finding import Finding
-from lifecycle.render import lesson_parts
+from lifecycle.render import behaviour_parts, lesson_parts
 from lifecycle.render.document import Block, Bullets, Heading, Table, Tone, paragraphs, section
 from lifecycle.text import chance, count, percent, quote, quotes
 from lifecycle.workspace.changes import UNCOMMITTED
@@ -16,6 +16,8 @@ _TONES: dict[str, Tone] = {"harmful": "bad", "helpful": "good"}
 def explain_view(plan: Plan, case: Case) -> list[Block]:
     finding = case.finding
     title = f"{quote(case.lesson.path)}: {finding.verdict}"
+    if finding.behaviour_verdict not in (None, "undecided"):
+        title += f", and {finding.behaviour_verdict}"
     outcomes = [outcome for outcome in plan.outcomes if outcome.case is case]
     return [
         Heading(title, 1, _TONES.get(finding.verdict, "")),
@@ -23,6 +25,8 @@ def explain_view(plan: Plan, case: Case) -> list[Block]:
         *paragraphs(*_decisions(plan, case), _restart(finding)),
         *lesson_parts.arms(finding),
         lesson_parts.observational(finding),
+        *behaviour_parts.behaviour_of(case),
+        *behaviour_parts.shifts_of(case),
         lesson_parts.rule(finding),
         *paragraphs(wording.other_routes(case), wording.repeats(case)),
         *section("Keywords", _keywords(case), level=3),

@@ -5,6 +5,7 @@ from lifecycle.actions.wording import grade_name
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.lessons.finding import HIGH_MATCH_RATE, LARGE_GAP, Finding
 from lifecycle.evidence.statistics.estimate import Estimate
+from lifecycle.render.behaviour_parts import usage_of
 from lifecycle.render.document import Block, Paragraph, Table, section
 from lifecycle.text import percent, quote, signed
 from lifecycle.workspace.times import date_of
@@ -89,7 +90,7 @@ def rule(finding: Finding) -> Paragraph:
 
 
 def details(case: Case) -> list[Block]:
-    return [*_by_category(case), *_over_time(case), *_by_dimension(case)]
+    return [*_by_category(case), *_over_time(case), *_by_dimension(case), *usage_of(case)]
 
 
 def _by_category(case: Case) -> list[Block]:

@@ -5,6 +5,7 @@ from collections import Counter
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.lessons.finding import VERDICTS
+from lifecycle.render.behaviour_parts import verdict_line
 from lifecycle.render.document import Block, Paragraph, Table, section, shortened
 from lifecycle.render.lesson_parts import effect_or_too_few
 from lifecycle.text import chance, count, percent, quote, quotes
@@ -51,10 +52,12 @@ def next_step(situation: Situation) -> str:
             "There are no logs yet. Run `lifecycle init` to install the recorder, and use the "
             "agent. `lifecycle sync` fetches your team's logs."
         )
+    elif not logs.graded and situation.config.recorder.judge_command:
+        step = "No session has a grade yet. `lifecycle judge` grades those on this machine."
     elif not logs.graded:
         step = (
-            "No session has a grade, and commits do not count as one. Set `recorder.grader` in "
-            "`config.toml`, or give grades with `lifecycle grade`."
+            "No session has a grade, and commits do not count as one. `lifecycle init` sets up a "
+            "judge. Or set `recorder.grader`, or give grades with `lifecycle grade`."
         )
     elif logs.matches and not logs.coins:
         step = (
@@ -92,7 +95,7 @@ def opening(situation: Situation) -> list[Block]:
         warnings[_WARNINGS:] = [f"…and {more} more warnings, which `lifecycle report` lists."]
     summary = data_line(situation)
     if situation.active and situation.logs.sessions:
-        summary += f" {_verdict_line(situation)}"
+        summary += f" {_verdict_line(situation)} {verdict_line(situation)}".rstrip()
     return [*(Paragraph(message, "warn") for message in warnings), Paragraph(summary)]
 
 

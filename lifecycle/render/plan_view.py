@@ -3,7 +3,7 @@
 from lifecycle.actions.interface import Proposal
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Situation
-from lifecycle.render import overview, pull_request
+from lifecycle.render import behaviour_parts, overview, pull_request
 from lifecycle.render.diffs import changed_lines
 from lifecycle.render.document import (
     Block,
@@ -14,6 +14,7 @@ from lifecycle.render.document import (
     section,
     shortened,
 )
+from lifecycle.render.measurement import measured_by
 from lifecycle.text import count, quote, signed
 
 # How many of each are shown.
@@ -31,6 +32,8 @@ def plan_view(plan: Plan) -> list[Block]:
     if not plan.proposals:
         blocks.append(Paragraph("No proposal: nothing has enough evidence to change."))
     blocks += _misjudged(situation)
+    blocks += behaviour_parts.ignored(situation)
+    blocks += behaviour_parts.shifts(situation)
     blocks += overview.held_back(plan)
     blocks += overview.close_to_a_verdict(plan)
     if not situation.logs.matches:  # then the keywords are all that there is to check
@@ -60,6 +63,9 @@ def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
     description = plan.describe(proposal)
     text = description.lead
     finding = proposal.case.finding if proposal.case else None
+    if proposal.question != "grade":
+        text += f" Measured by {measured_by(proposal, plan.situation)}"
+        finding = None
     if finding and finding.causal:
         arms = f"{finding.kept:,} kept and {finding.withheld:,} withheld"
         text += f" Effect {finding.causal.with_interval}, from {arms}."

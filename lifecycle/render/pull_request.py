@@ -8,7 +8,7 @@ from lifecycle.actions.interface import Description, Judgement, Proposal
 from lifecycle.actions.plan import Plan
 from lifecycle.actions.wording import rate
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.render import lesson_parts
+from lifecycle.render import behaviour_parts, lesson_parts
 from lifecycle.render.document import (
     Block,
     Folded,
@@ -19,6 +19,7 @@ from lifecycle.render.document import (
     shortened,
 )
 from lifecycle.render.markdown import fitted
+from lifecycle.render.measurement import measured_by, sessions_to_look_at
 from lifecycle.render.overview import data_line
 from lifecycle.text import percent, quote
 from lifecycle.workspace.times import Window
@@ -53,6 +54,7 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
     description = plan.describe(proposal)
     case = proposal.case
     blocks = [*warning(proposal), Paragraph(description.lead)]
+    blocks.append(Paragraph(f"**Measured by** {measured_by(proposal, plan.situation)}"))
     merging = f"**Merging** {description.merging}."
     if case is None:
         rows = [[quote(item.path), item.change, item.why] for item in proposal.items]
@@ -61,7 +63,7 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
     else:
         blocks += _evidence(proposal, description, case)
         sources = _sources(plan.situation, f"explain {shlex.quote(case.lesson.path)}", commit)
-        blocks.append(Folded("More evidence", lesson_parts.details(case) + sources))
+        blocks.append(Folded("More evidence", _more_evidence(proposal, case) + sources))
         merging += " The bot then checks on later sessions that it worked, and says so here."
     return fitted([*blocks, Paragraph(merging), Paragraph(_CLOSING)], _BODY_LIMIT)
 
@@ -69,12 +71,26 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
 def _evidence(proposal: Proposal, description: Description, case: Case) -> list[Block]:
     return [
         Paragraph(f"**Why:** {proposal.reason}."),
-        *lesson_parts.arms(case.finding),
-        lesson_parts.observational(case.finding),
+        *(_grades(case) if proposal.question == "grade" else []),
+        *behaviour_parts.shifts_of(case),
         _keywords(proposal, description, case),
         lesson_parts.rule(case.finding),
         *paragraphs(*description.notes),
+        *sessions_to_look_at(proposal, case),
         Paragraph(f"**The strongest reason to doubt:** {description.doubt()}"),
+    ]
+
+
+def _grades(case: Case) -> list[Block]:
+    return [*lesson_parts.arms(case.finding), lesson_parts.observational(case.finding)]
+
+
+def _more_evidence(proposal: Proposal, case: Case) -> list[Block]:
+    """What answers the other questions."""
+    return [
+        *behaviour_parts.behaviour_of(case),
+        *([] if proposal.question == "grade" else _grades(case)),
+        *lesson_parts.details(case),
     ]
 
 

@@ -8,7 +8,7 @@ from lifecycle.evidence.corpus.groups import Group
 from lifecycle.evidence.corpus.overall import Overall
 from lifecycle.evidence.keywords.replay import Reliability
 from lifecycle.evidence.lessons.finding import VERDICTS
-from lifecycle.render import overview
+from lifecycle.render import behaviour_parts, overview
 from lifecycle.render.document import (
     Block,
     Bullets,
@@ -85,6 +85,9 @@ def corpus_view(plan: Plan, overall: Overall) -> list[Block]:
     cases = in_order(situation)
     signals = [f"{signal}: {detail}" for signal, detail in overall.plateau]
     return [
+        *behaviour_parts.table(cases),
+        *behaviour_parts.ignored(situation),
+        *behaviour_parts.shifts(situation),
         *_keyword_health(cases, situation.replay()),
         *_ensemble(overall.ensemble),
         *section("What makes a good lesson here", _groups(overall.groups)),

@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING
 
 from lifecycle.recorder.index import Entry
 from lifecycle.recorder.matching import Match
-from lifecycle.render.document import Block, Paragraph, Table
-from lifecycle.text import percent, quote, quotes
+from lifecycle.render.document import Block, Bullets, Paragraph, Table, paragraphs, section
+from lifecycle.text import count, percent, quote, quotes
 from lifecycle.workspace.times import date_of
 
 if TYPE_CHECKING:  # `match` does without numpy
+    from lifecycle.recorder.judge.notes import Notes
     from lifecycle.workspace.one_session import Decision, SessionStory
 
+_REASON_CHARACTERS = 500
 
-def session_view(story: SessionStory, capped: list[str]) -> list[Block]:
+
+def session_view(story: SessionStory, capped: list[str], notes: Notes) -> list[Block]:
     labels = "".join(
         f", {name.replace('_', ' ')} {quote(value)}" for name, value in story.labels.items()
     )
@@ -27,6 +30,8 @@ def session_view(story: SessionStory, capped: list[str]) -> list[Block]:
         Paragraph(f"Session {quote(story.id)}, on {date_of(story.started)}{labels}."),
         Table(["Lesson", "Was", "Matched by"], rows) if rows else Paragraph("No lesson matched."),
         Paragraph(_grade(story)),
+        *paragraphs(*_judgement(story, notes), _usage(story)),
+        *section("Checks", Bullets([_check(path, story, notes) for path in story.checks]), level=3),
     ]
 
 
@@ -44,7 +49,32 @@ def _grade(story: SessionStory) -> str:
     return f"Grade: {story.grade:g}{source}.{others}"
 
 
-def session_data(story: SessionStory, capped: list[str]) -> dict[str, object]:
+def _judgement(story: SessionStory, notes: Notes) -> list[str]:
+    lines = []
+    if story.judge.model:
+        judge = f"The judge was {quote(story.judge.model)}, on rubric {quote(story.judge.rubric)}."
+        reason = f"Its reason: {quote(notes.reason, _REASON_CHARACTERS)}"
+        elsewhere = "Its reasons stay on the machine that had the session."
+        lines.append(f"{judge} {reason if notes.reason else elsewhere}")
+    if notes.failure:
+        lines.append(f"The judge failed on it: {quote(notes.failure)}.")
+    return lines
+
+
+def _usage(story: SessionStory) -> str:
+    amounts = [count(round(amount), name.removesuffix("s")) for name, amount in story.usage.items()]
+    return f"It took {' and '.join(amounts)}." if amounts else ""
+
+
+def _check(path: str, story: SessionStory, notes: Notes) -> str:
+    check = story.checks[path]
+    answers = {True: "followed", False: "not followed", None: "relevant, but unclear if followed"}
+    answer = answers[check.followed] if check.relevant else "not relevant"
+    reason = notes.reasons.get(path)
+    return f"{quote(path)}: {answer}." + (f" {quote(reason, _REASON_CHARACTERS)}" if reason else "")
+
+
+def session_data(story: SessionStory, capped: list[str], notes: Notes) -> dict[str, object]:
     return {
         "session_id": story.id,
         "date": date_of(story.started),
@@ -56,6 +86,17 @@ def session_data(story: SessionStory, capped: list[str]) -> dict[str, object]:
         "matches": [decision._asdict() for decision in story.decisions],
         "grade": story.grade,
         "grades": story.dimensions,
+        "reason": notes.reason or None,
+        "checks": {
+            path: {
+                "relevant": check.relevant,
+                "followed": check.followed,
+                "reason": notes.reasons.get(path),
+            }
+            for path, check in story.checks.items()
+        },
+        "usage": {name: round(amount) for name, amount in story.usage.items()} or None,
+        "judge": story.judge._asdict() if any(story.judge) else None,
     }
 
 

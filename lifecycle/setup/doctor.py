@@ -15,6 +15,8 @@ from lifecycle.recorder.faults import faults_file, read_faults
 from lifecycle.recorder.trust import is_trusted
 from lifecycle.setup import workflow
 from lifecycle.setup.init import IGNORED_CONFIG
+from lifecycle.setup.judging import check_judge
+from lifecycle.setup.outlook import outlook
 from lifecycle.sharing.sync import has_remote, last_failure
 from lifecycle.text import count, quote, quotes
 from lifecycle.workspace import git, places
@@ -48,6 +50,7 @@ def examine(root: str) -> list[Check]:
     links = {
         "agent": _agents,
         "config": _settings,
+        "judge": check_judge,
         "data": _data,
         "sync": _sharing,
         "workflow": _workflow,
@@ -82,7 +85,7 @@ def _agents_in_use(root: str) -> list[Harness]:
     """`init` sets up Claude Code for everybody, so settings count only if nothing else tells."""
     set_up = [harness for harness in HARNESSES if harness.is_set_up(root)]
     installed = [harness for harness in set_up if shutil.which(harness.PROGRAM)]
-    have_run = [harness for harness in HARNESSES if harness.has_run(root)]
+    have_run = [harness for harness in HARNESSES if harness.transcripts(root)]
     return [harness for harness in HARNESSES if harness in have_run + installed] or set_up
 
 
@@ -111,7 +114,7 @@ def _settings(root: str, config: Config) -> Iterator[Check]:
         )
 
 
-def _data(root: str, _: Config) -> Iterator[Check]:
+def _data(root: str, config: Config) -> Iterator[Check]:
     analysis = analyse(load_workspace(root, Window()))
     yield _lessons(analysis.workspace)
     yield from _lost_matches(analysis)
@@ -121,6 +124,8 @@ def _data(root: str, _: Config) -> Iterator[Check]:
             yield Check("data", "fail", problem.message)
         elif problem.severity == Severity.WARNING:
             yield Check("data", "warn", problem.message)
+    for line in outlook(analysis, config):
+        yield Check("forecast", "ok", line)
 
 
 def _lessons(workspace: Workspace) -> Check:
@@ -178,7 +183,7 @@ def _logs(analysis: Analysis) -> Iterator[Check]:
     if graded:
         yield Check("grades", "ok", f"{graded:,} of those have a grade.")
     else:
-        remedy = "Set `recorder.grader`, or give grades with `lifecycle grade`."
+        remedy = "Run `lifecycle judge`, set `recorder.grader`, or use `lifecycle grade`."
         status: Status = "fail" if logged > _FIRST_SESSIONS else "warn"
         yield Check("grades", status, f"No logged session has a grade. {remedy}")
 

@@ -68,10 +68,19 @@ class Censor:
             "model": public_model(labels["model"]),
             self._config.grade: record.grades.get(MAIN),
             "grades": {name: value for name, value in record.grades.items() if name != MAIN},
+            "checks": self._checks(record),
+            "usage": record.usage,
+            "rubric": record.judge.rubric,
+            "judge_model": public_model(record.judge.model),
             "journal_path": journal,
             "grader": record.grader,
         }
         return {name: value for name, value in row.items() if value not in (None, "", {})}
+
+    def _checks(self, record: Record) -> Row:
+        checks = {self._shared_path(path): check for path, check in record.checks.items()}
+        checks.pop("", None)
+        return dict(msgspec.to_builtins(checks))
 
     def _journal(self, record: Record) -> _Journal:
         for logged in record.text_paths:
@@ -86,9 +95,7 @@ class Censor:
         return tuple(map(self._entry, entries))
 
     def _entry(self, entry: Entry) -> Entry:
-        if entry.path not in self._public_paths:
-            self._public_paths[entry.path] = self._public_path(entry.path)
-        path = self._public_paths[entry.path]
+        path = self._shared_path(entry.path)
         if not path:
             return _NAMELESS
         return Entry(
@@ -96,6 +103,11 @@ class Censor:
             entry.effective_epsilon,
             entry.matched_by and tuple(map(_bare_route, entry.matched_by)),
         )
+
+    def _shared_path(self, logged: str) -> str:
+        if logged not in self._public_paths:
+            self._public_paths[logged] = self._public_path(logged)
+        return self._public_paths[logged]
 
     def _public_path(self, logged: str) -> str:
         """Empty for a lesson that is not the repository's."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
@@ -11,7 +11,7 @@ from lifecycle.sharing import branch
 from lifecycle.sharing.gather import gather
 from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.disk import locked, replace_file
+from lifecycle.workspace.disk import locked, next_turn, replace_file
 from lifecycle.workspace.places import private_path, repository_of
 from lifecycle.workspace.problems import Ledger, Severity
 
@@ -33,10 +33,10 @@ def sync(root: str, config: Config, ledger: Ledger) -> Synced:
 
 def sync_unless_queued(root: str, config: Config) -> None:
     """A sync that is waiting for its turn will take our logs along, so no second is needed."""
-    with ExitStack() as running, suppress(BlockingIOError):
-        with locked(private_path(root, "sync-queue.lock", per_worktree=True), wait=False):
-            running.enter_context(locked(lock_file(root)))
-        _sync_and_note_failure(root, config, Ledger())
+    queue = private_path(root, "sync-queue.lock", per_worktree=True)
+    with next_turn(lock_file(root), queue) as is_our_turn:
+        if is_our_turn:
+            _sync_and_note_failure(root, config, Ledger())
 
 
 def has_remote(root: str) -> bool:

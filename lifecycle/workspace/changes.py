@@ -15,6 +15,8 @@ from lifecycle.workspace.revisions import Revision
 ACTION_TRAILER = "Lifecycle-Action"
 RATE_TRAILER = "Lifecycle-Projected-Rate"
 OUR_REASON = "lesson-lifecycle"  # opens the `archived_reason` that we write
+# Follows it for a redundant lesson. It is stored in lessons, so its words must stay.
+REDUNDANT_REASON = "the agent does this without being told"
 UNCOMMITTED = math.inf
 
 _SAME_WORDS = 0.7  # by judgement: the share that two versions of one lesson have in common
@@ -31,6 +33,7 @@ class Change:
     removed: tuple[str, ...] = ()
     gated: bool = False  # its `session_categories` were set or cut
     ours: bool = False
+    redundant: bool = False  # it was archived for that reason
     projected_rate: float | None = None
 
 
@@ -47,6 +50,10 @@ class Past:
 class Version(NamedTuple):
     revision: Revision
     lesson: Lesson
+
+
+def is_archived_as_redundant(lesson: Lesson) -> bool:
+    return not lesson.active and lesson.archived_reason == f"{OUR_REASON}: {REDUNDANT_REASON}"
 
 
 def past_of(versions: list[Version]) -> Past:
@@ -72,7 +79,8 @@ def _last_rewrite(versions: list[Version]) -> float:
 
 def _change(before: Lesson, after: Lesson, time: float) -> Change | None:
     if before.active and not after.active:
-        return Change(time, "archive", ours=after.archived_reason.startswith(OUR_REASON))
+        ours = after.archived_reason.startswith(OUR_REASON)
+        return Change(time, "archive", ours=ours, redundant=is_archived_as_redundant(after))
     if not after.active or before is after:
         return None
     if not before.active:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 import tomllib
 from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypeVar
@@ -14,6 +15,7 @@ from lifecycle.text import BOM, quote, quotes
 from lifecycle.workspace import places
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.metrics import GRADE, LARGEST_EFFECT, Metric
+from lifecycle.workspace.times import DAY
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0)]
@@ -39,6 +41,9 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     max_per_session: Count = 20
     token_budget: Count = 50_000
     grader: str = "none"
+    judge: str = "none"
+    judge_seconds: Annotated[float, Meta(gt=0, le=DAY)] = 180
+    judge_tokens_per_day: Count = 1_000_000
     sync: bool = False
     not_guard_rails: tuple[str, ...] = ()
     withhold_safety: bool = False
@@ -49,6 +54,11 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     def grader_command(self) -> str:
         """Empty if there is none. "builtin" named a count of commits, which is no grade."""
         return "" if self.grader in ("none", "builtin") else self.grader
+
+    @property
+    def judge_command(self) -> str:
+        """Empty if there is none."""
+        return "" if self.judge.strip().lower() == "none" else self.judge.strip()
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
@@ -106,6 +116,7 @@ def load_config(root: str) -> Config:
     paths = {key: _inside_path(key, getattr(config, key)) for key in _OWN_PATHS}
     for pattern in config.records:
         _inside_path("records", pattern)
+    _require_a_command(root, "judge", config.recorder.judge)
     prompt_files = gptme.prompt.files if isinstance(gptme.prompt, _Prompt) else gptme.files
     return msgspec.structs.replace(
         config,
@@ -124,6 +135,14 @@ def require_known_actions(root: str, config: Config, known: Collection[str]) -> 
                 raise LifecycleError(
                     f"{where}: there is no action {quote(name)}, but {quotes(sorted(known))}."
                 )
+
+
+def _require_a_command(root: str, key: str, command: str) -> None:
+    try:
+        shlex.split(command)
+    except ValueError as error:
+        where = _line_with(root, places.CONFIG, key)
+        raise LifecycleError(f"{where}: `{key}` is not a command: {quote(error)}.") from error
 
 
 def _tidy(path: str) -> str:

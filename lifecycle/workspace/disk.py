@@ -6,7 +6,7 @@ The hook imports this on every call: keep it light.
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 _NEW_FILE_MODE = 0o666  # less the umask
 
@@ -54,3 +54,19 @@ def locked(path: str, *, wait: bool = True) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def next_turn(lock: str, queue: str) -> Iterator[bool]:
+    """Wait for a lock, unless another process is waiting for it already, and say which it was.
+
+    It suits work of which the one that waits will do our share too.
+    """
+    with ExitStack() as running:
+        try:
+            with locked(queue, wait=False):
+                running.enter_context(locked(lock))
+            is_our_turn = True
+        except BlockingIOError:
+            is_our_turn = False
+        yield is_our_turn

@@ -60,6 +60,9 @@ def _note_repeat(earlier: Record, later: Record, ledger: Ledger) -> None:
 
 def _merge(earlier: Record, later: Record) -> Record:
     """The later row wins, field by field, unless the earlier one's grade takes precedence."""
+    checks = earlier.checks | later.checks
+    usage = earlier.usage | later.usage
+    judge = later.judge if any(later.judge) else earlier.judge
     loser, winner = earlier, later
     if MAIN in earlier.grades and earlier.precedence > later.precedence:
         loser, winner = later, earlier
@@ -67,6 +70,9 @@ def _merge(earlier: Record, later: Record) -> Record:
         winner.grader = loser.grader
         winner.stored_at = loser.stored_at
     winner.grades = loser.grades | winner.grades
+    winner.checks = checks
+    winner.usage = usage
+    winner.judge = judge
     winner.labels = tuple(new or old for new, old in zip(winner.labels, loser.labels, strict=True))
     winner.text_paths += loser.text_paths
     winner.time = loser.time or winner.time

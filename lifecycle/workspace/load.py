@@ -10,6 +10,7 @@ from lifecycle.text import count, quotes
 from lifecycle.workspace import git, places
 from lifecycle.workspace.activity import set_activity_apart
 from lifecycle.workspace.changes import Past
+from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
 from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.events import BundleCoin, Log, read_log
@@ -49,6 +50,7 @@ class Workspace:
     identities: Identities
     sessions: Sessions
     matches: Matches
+    checks: Checks
     trials: Trials
     counts_trials: bool  # the latest logs come from a recorder that does
     bundle_coins: dict[int, BundleCoin]  # by session
@@ -104,6 +106,7 @@ def load_workspace(root: str, window: Window, published: str = "") -> Workspace:
         identities=identities,
         sessions=sessions,
         matches=matches,
+        checks=tabulate_checks(sessions, matches, identities, len(library.lessons)),
         trials=_trials(log, rows, identities),
         counts_trials=_counts_trials(log, sessions),
         bundle_coins={rows[name]: coin for name, coin in log.bundles.items() if name in rows},

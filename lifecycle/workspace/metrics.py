@@ -40,3 +40,14 @@ class Metric(NamedTuple):
 
 # Every dimension of a grade has this form. `min_effect` in config.toml sets the smallest effect.
 GRADE = Metric(MAIN, lowest=0, highest=1, higher_is_better=True, smallest_effect=0.02)
+
+# Usage is measured by its logarithm. By judgement, this span of that is the standard scale, on
+# which real sessions' usage then spreads about as much as their grades.
+USAGE_SPAN = 5.0
+LEAST_USAGE = 0.5  # stands in for none, which has no logarithm
+_SMALLEST_SAVING = 0.05
+
+
+def usage_metric(name: str) -> Metric:
+    smallest_effect = _SMALLEST_SAVING / USAGE_SPAN
+    return Metric(name, 0, USAGE_SPAN, higher_is_better=False, smallest_effect=smallest_effect)

@@ -6,9 +6,11 @@ import numpy as np
 
 from lifecycle.errors import LifecycleError
 from lifecycle.text import quote, quotes
+from lifecycle.workspace.checks import Check, Judge
+from lifecycle.workspace.identity import UNKNOWN
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.metrics import MAIN
-from lifecycle.workspace.session_ids import public_id
+from lifecycle.workspace.session_ids import sessions_named
 
 NEWEST = "last"
 
@@ -29,6 +31,9 @@ class SessionStory(NamedTuple):
     grade: float | None
     dimensions: dict[str, float]
     grader: str
+    checks: dict[str, Check]  # by the lesson's path
+    usage: dict[str, float]
+    judge: Judge
 
 
 def tell(workspace: Workspace, name: str) -> SessionStory:
@@ -60,16 +65,24 @@ def tell(workspace: Workspace, name: str) -> SessionStory:
         grade=grades.pop(MAIN, None),
         dimensions=grades,
         grader=record.grader if record else "",
+        checks=_checks(workspace, record.checks if record else {}),
+        usage=record.usage if record else {},
+        judge=record.judge if record else Judge(),
     )
 
 
+def _checks(workspace: Workspace, written: dict[str, Check]) -> dict[str, Check]:
+    checks = {}
+    for path, check in written.items():
+        position = workspace.identities[path]
+        checks[path if position == UNKNOWN else workspace.lessons[position].path] = check
+    return checks
+
+
 def _find(ids: list[str], name: str) -> int:
-    if public_id(name) in ids:
-        return ids.index(public_id(name))
-    if name == NEWEST and ids:
+    candidates = sessions_named(name, ids)
+    if name == NEWEST and ids and not candidates:
         return len(ids) - 1
-    start = name.strip().lower()
-    candidates = [session for session in ids if start and session.startswith(start)]
     if len(candidates) > 1:
         raise LifecycleError(f"{quote(name)} could be {quotes(candidates)}. Give more of the id.")
     if not candidates:

@@ -24,6 +24,10 @@ TRIALS = "trial_keywords"
 _USUAL_RATES = {EXEMPT: 0.0, PROVEN: 0.05}  # gptme's own
 _NOTE_CHARACTERS = 100
 
+EVEN_RATE = 0.5  # derived: an even split gives the smallest error
+# By judgement. With no more lessons than this a session matches few, so little is held from it.
+SMALL_CORPUS = 100
+
 
 @dataclass
 class Manifest:
@@ -87,7 +91,12 @@ def never_withheld(lesson: Lesson, config: Config, manifest: Manifest) -> str:
     protected = protection(lesson, config, manifest)
     if protected:
         return protected
-    if config.recorder.withhold_safety or is_among(lesson, config.recorder.not_guard_rails):
+    return "" if config.recorder.withhold_safety else reads_as_guard_rail(lesson, config)
+
+
+def reads_as_guard_rail(lesson: Lesson, config: Config) -> str:
+    """Why, even if its owner lets it be withheld; empty if it is none."""
+    if is_among(lesson, config.recorder.not_guard_rails):
         return ""
     if "harm" in lesson.targets:
         return "it targets `harm`"

@@ -26,11 +26,11 @@ class Problem:
 class Ledger:
     """Counts the rows read and dropped, and collects the problems met on the way."""
 
-    quotable: set[str] | None = (
-        None  # if what is said will be published: the files that are public already
-    )
+    # If what is said will be published: the files that are public already.
+    quotable: set[str] | None = None
     read: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    flawed: int = 0  # rows that were used in part
     _problems: list[Problem] = field(default_factory=list)
 
     def add(self, severity: Severity, message: str) -> None:
@@ -48,6 +48,13 @@ class Ledger:
             cause = f"it is {kind}"
         severity = Severity.NOTE if is_harmless else Severity.WARNING
         self.add(severity, f"{quote(f'{file}:{line}')} was skipped: {cause}.")
+
+    def note_flaw(self, file: str, line: int, cause: str) -> None:
+        """The cause must quote nothing from the row."""
+        self.flawed += 1
+        if self.flawed <= _LINES_NAMED:
+            where = quote(f"{file}:{line}")
+            self.add(Severity.WARNING, f"A part of {where} was skipped: {quote(cause)}.")
 
     @property
     def used(self) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from lifecycle.text import folded, quote
+from lifecycle.workspace.checks import Check, Judge, parse_checks, parse_usage
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import LogFile, inside, log_files, read_files, read_rows
 from lifecycle.workspace.metrics import GRADE, MAIN
@@ -31,8 +32,9 @@ RECORD_DECODER = msgspec.json.Decoder(dict[str, Any])
 GIVEN = "given"
 COLLECTED = "collected"
 COMMAND = "command"
+JUDGE = "judge"
 AUTOMATIC = "automatic"
-_AUTHORITY = {AUTOMATIC: -1, COMMAND: -1, GIVEN: 1}  # any other record stands between
+_AUTHORITY = {JUDGE: -2, AUTOMATIC: -1, COMMAND: -1, GIVEN: 1}  # any other record stands between
 _BLANK = ("", "null", "none", "nan", "n/a")
 
 
@@ -50,9 +52,11 @@ class Record(msgspec.Struct, gc=False):
     other_scores: tuple[str, ...]  # the names of the fields that could be a grade
     file: str
     line: int
-    may_correct: bool = (
-        False  # in our own files a later row is how a grade is corrected, and so no fault
-    )
+    checks: dict[str, Check] = {}  # by the lesson's path, as it was written
+    usage: dict[str, float] = {}
+    judge: Judge = Judge()
+    flaw: str = ""  # why its checks or usage were left out
+    may_correct: bool = False  # in our own files, a later row is how a grade is corrected
 
     @property
     def precedence(self) -> tuple[int, float]:
@@ -62,7 +66,8 @@ class Record(msgspec.Struct, gc=False):
     def content(self) -> tuple[object, ...]:
         """What a copy of the row has too."""
         session = public_id(self.id or self.transcript)
-        return session, self.time, self.labels, frozenset(self.grades.items()), self.precedence
+        figures = [frozenset(part.items()) for part in (self.grades, self.checks, self.usage)]
+        return session, self.time, self.labels, self.precedence, *figures
 
 
 def transcript_name(path: str) -> str:
@@ -85,7 +90,7 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
     if session is None and not transcript:
         raise ValueError("it has no 'session_id'")
     stored_at = row.get("stored_at")
-    return Record(
+    record = Record(
         id="" if session is None else str(session).strip().lower(),
         transcript=transcript_name(str(transcript)).lower() if transcript else "",
         name=str(row.get("session_name") or "").lower(),
@@ -100,6 +105,22 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         file=file,
         line=line,
     )
+    if "checks" in row or "usage" in row or "judge_model" in row or "rubric" in row:
+        _add_checks_and_usage(record, row)
+    return record
+
+
+def _add_checks_and_usage(record: Record, row: dict[str, Any]) -> None:
+    """Another tool may use these names in its own way, so the row's grade stands regardless."""
+    record.judge = Judge(str(row.get("rubric") or ""), str(row.get("judge_model") or ""))
+    try:
+        record.checks = parse_checks(row.get("checks") or {})
+    except ValueError as error:
+        record.flaw = str(error)
+    try:
+        record.usage = parse_usage(row.get("usage"))
+    except ValueError as error:
+        record.flaw = str(error)
 
 
 def _grades(row: dict[str, Any], grade_field: str) -> dict[str, float]:
@@ -183,6 +204,10 @@ def read_records(files: Iterable[LogFile], config: Config, ledger: Ledger) -> It
                 ledger.drop("duplicate", file.name, line, "it is marked `duplicate_of`")
                 continue
             try:
-                yield parse_record(row, config.grade, file.name, line)
+                record = parse_record(row, config.grade, file.name, line)
             except ValueError as error:
                 ledger.drop("invalid", file.name, line, quote(error))
+                continue
+            if record.flaw:
+                ledger.note_flaw(file.name, line, record.flaw)
+            yield record

@@ -19,6 +19,14 @@ def public_id(session: str) -> str:
     return digest(session).hex()[:_PSEUDONYM_LENGTH]
 
 
+def sessions_named(name: str, ids: list[str]) -> list[str]:
+    """Those of the public ids that a person may mean by an id, or the start of one."""
+    if public_id(name) in ids:
+        return [public_id(name)]
+    start = name.strip().lower()
+    return [session for session in ids if start and session.startswith(start)]
+
+
 def public_model(model: str) -> str:
     """A model may be named by a file or by an account's resource.
 

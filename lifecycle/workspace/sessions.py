@@ -36,6 +36,8 @@ class Sessions:
     records: list[Record | None]
     labels: dict[str, Factor]  # by the names in LABELS
     grades: dict[str, Floats]  # by dimension; NaN where there is none
+    usage: dict[str, Floats]  # likewise, for the kinds of usage that any session has
+    judge: Factor  # its rubric and model
     gated: Bools  # the recorder obeyed `session_categories`
 
     def __len__(self) -> int:
@@ -78,6 +80,12 @@ class Sessions:
         pairs = zip(self.planned_category.values(), self.labels["category"].values(), strict=True)
         return Factor.of([planned or inferred for planned, inferred in pairs])
 
+    @cached_property
+    def strata(self) -> Ints:
+        """The same number for sessions of one category that had one judge."""
+        pairs = self.any_category.codes * len(self.judge.names) + self.judge.codes
+        return np.unique(pairs, return_inverse=True)[1]
+
 
 def tabulate(log: Log, timeline: Timeline, records: dict[str, Record], window: Window) -> Sessions:
     starts = _starts(log, timeline, records)
@@ -90,7 +98,9 @@ def tabulate(log: Log, timeline: Timeline, records: dict[str, Record], window: W
         form=np.array([forms.get(session, Form.NONE) for session in ids], np.intp),
         records=joined,
         labels=_labels(ids, joined, log),
-        grades=_grades(joined),
+        grades=_columns([record.grades if record else {} for record in joined], always=[MAIN]),
+        usage=_columns([record.usage if record else {} for record in joined], always=[]),
+        judge=Factor.of([" ".join(record.judge).strip() if record else "" for record in joined]),
         gated=np.array([session in log.gated for session in ids], bool),
     )
 
@@ -130,9 +140,8 @@ def _labels(ids: list[str], records: list[Record | None], log: Log) -> dict[str,
     return {name: Factor.of(values) for name, values in columns.items()}
 
 
-def _grades(records: list[Record | None]) -> dict[str, Floats]:
-    rows = [record.grades if record else {} for record in records]
+def _columns(rows: list[dict[str, float]], *, always: list[str]) -> dict[str, Floats]:
     columns = {}
-    for name in sorted({MAIN}.union(*rows)):
+    for name in sorted(set(always).union(*rows)):
         columns[name] = np.array([row.get(name, np.nan) for row in rows], float)
     return columns

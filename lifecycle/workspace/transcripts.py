@@ -110,14 +110,14 @@ def _piece(kind: str, block: dict[str, Any]) -> tuple[str, str]:
     if block.get("type") == "tool_use":
         return "call", tool_text(block.get("input"))
     if block.get("type") != "tool_result":
-        return kind, _own_text(block.get("text"))
-    result = _own_text(block.get("content"))
+        return kind, own_text(block.get("text"))
+    result = own_text(block.get("content"))
     if block.get("is_error"):
         return "error", "" if is_refusal(result) else result
     return "result", result
 
 
-def _own_text(content: object) -> str:
+def own_text(content: object) -> str:
     if isinstance(content, list):
         parts = [part for part in content if isinstance(part, dict)]
         content = "\n".join(str(part.get("text", "")) for part in parts)

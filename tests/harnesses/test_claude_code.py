@@ -13,7 +13,7 @@ import pytest
 from tests.support.agents import MODEL, Machine
 from tests.support.model import CONTEXT_IS_FULL
 from tests.support.repo import lesson_text
-from tests.support.sessions import arms, rates, rule_of, session_where
+from tests.support.sessions import RATE, arms, rates, rule_of, session_where
 
 LOCK, PORT, DISK = map(rule_of, ("lock", "port", "disk"))
 
@@ -21,6 +21,7 @@ LOCK, PORT, DISK = map(rule_of, ("lock", "port", "disk"))
 @pytest.fixture
 def project(repo):
     repo.lesson("lock").lesson("port").lesson("disk").write("sub/notes.txt", "hello\n").run("init")
+    repo.replace("config.toml", "epsilon = 0.5", f"epsilon = {RATE}")
     return repo.replace("config.toml", "sync = true", "sync = false").commit()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.agents import MODEL
 from tests.support.repo import Repo, lesson_text
-from tests.support.sessions import arms, rates, rule_of, session_where
+from tests.support.sessions import RATE, arms, rates, rule_of, session_where
 
 LOCK, PORT, DISK = map(rule_of, ("lock", "port", "disk"))
 BOTH = "lock went wrong, port went wrong"
@@ -17,6 +17,7 @@ FINISH = [("complete", {})]
 @pytest.fixture
 def project(repo):
     repo.lesson("lock").lesson("port").lesson("disk").write("gptme.toml", "").run("init")
+    repo.replace("config.toml", "epsilon = 0.5", f"epsilon = {RATE}")
     return repo.replace("config.toml", "sync = true", "sync = false").commit()
 
 

@@ -41,7 +41,7 @@ def test_init_merges_says_what_is_withheld_and_is_safe_to_repeat(repo):
         "config.toml", 'title = "Blog"'
     )
     said = repo.lesson("guard", front="target_grade: harm\n").says("init", ACTION)
-    assert "withheld from 20% of sessions" in said
+    assert "withheld from 50% of sessions" in said
     assert "never withheld: `lessons/guard.md`" in said
     assert commands(repo)["PreToolUse"] == ["audit.sh", "lifecycle hook"]
     assert '\r\n    "model": "\\u00e9"' in repo.read(

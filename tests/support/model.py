@@ -12,12 +12,16 @@ import struct
 import subprocess
 import sys
 import threading
+import time
 import uuid
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 ASKS_FOR_A_SUMMARY = ("create a detailed summary", "checkpoint")
 ASKS_FOR_A_TITLE = "word title for this conversation"
+ASKS_THE_JUDGE = "</session>"
 AGENT_SECONDS = 150
 SET_INTERFACE_FLAGS = 0x8914
 INTERFACE_UP = 0x1
@@ -30,6 +34,7 @@ class Model(ThreadingHTTPServer):
 
     A turn is a reply, or a list of tool calls that are made at once, each a name and its arguments.
     The turn CONTEXT_IS_FULL is the API's refusal of a long request, at which the agent compacts.
+    Our judge's prompts are answered from the turns for "judge".
     """
 
     def __init__(self, script):
@@ -42,7 +47,9 @@ class Model(ThreadingHTTPServer):
         first = json.dumps(body["messages"][:1])
         last = json.dumps(body["messages"][-2:])
         speaker = next((word for word in self.script if word != "main" and word in first), "main")
-        if any(words in last for words in ASKS_FOR_A_SUMMARY):
+        if ASKS_THE_JUDGE in json.dumps(body["messages"]):
+            speaker = "judge"
+        elif any(words in last for words in ASKS_FOR_A_SUMMARY):
             return f"<summary>Earlier work of {speaker}.</summary>"
         if ASKS_FOR_A_TITLE in first or (speaker == "main" and not body.get("tools")):
             return "A title"
@@ -123,6 +130,16 @@ def events(turn, model):
     yield {"type": "message_stop"}
 
 
+def has_work_in_the_background():
+    """Whether a detached process of ours still runs in this namespace."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_here = (process / "ns/net").readlink() == Path("/proc/self/ns/net").readlink()
+            if is_here and b"--background" in (process / "cmdline").read_bytes():
+                return True
+    return False
+
+
 def main():
     command, script, address_variable = json.load(sys.stdin)
     fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
@@ -137,6 +154,9 @@ def main():
         text=True,
         timeout=AGENT_SECONDS,
     )
+    deadline = time.monotonic() + AGENT_SECONDS
+    while has_work_in_the_background() and time.monotonic() < deadline:
+        time.sleep(0.05)
     print(json.dumps({"requests": model.requests, "output": done.stdout, "code": done.returncode}))
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from lifecycle.evidence.statistics.arrays import tally, total
 from lifecycle.evidence.statistics.significance import Z_ALARM, share_z
 from lifecycle.text import percent
-from lifecycle.workspace.coins import Ints, Matches
-from lifecycle.workspace.sessions import Sessions
+from lifecycle.workspace.coins import Bools, Ints, Matches
 
 # By judgement. With enough coins any difference is significant, so it must be large too.
 _MISMATCH = 0.1  # of the expected number withheld
@@ -24,9 +23,13 @@ class _Counts(NamedTuple):
     graded_withheld: float
 
 
-def unfair_groups(coins: Matches, sessions: Sessions, groups: Ints) -> dict[int, str]:
-    """The cause, for each group of coins that cannot be trusted."""
-    graded = sessions.graded[coins.session]
+def unfair_groups(
+    coins: Matches, graded: Bools, groups: Ints, *, what: str = "grades"
+) -> dict[int, str]:
+    """The cause, for each group of coins that cannot be trusted.
+
+    `graded` says for each coin whether it has `what`: a grade, or a check.
+    """
     columns = [
         tally(groups),
         total(groups, ~coins.kept),
@@ -37,7 +40,7 @@ def unfair_groups(coins: Matches, sessions: Sessions, groups: Ints) -> dict[int,
     causes = {}
     for group, row in enumerate(np.column_stack(columns).tolist()):
         counts = _Counts(*row)
-        cause = _sample_ratio_mismatch(counts) or _uneven_grading(counts)
+        cause = _sample_ratio_mismatch(counts) or _uneven_grading(counts, what)
         if cause:
             causes[group] = cause
     return causes
@@ -56,7 +59,7 @@ def _sample_ratio_mismatch(counts: _Counts) -> str:
     )
 
 
-def _uneven_grading(counts: _Counts) -> str:
+def _uneven_grading(counts: _Counts, what: str) -> str:
     kept = counts.coins - counts.withheld
     if not (kept and counts.withheld and 0 < counts.graded < counts.coins):
         return ""
@@ -68,7 +71,7 @@ def _uneven_grading(counts: _Counts) -> str:
     if abs(z) <= Z_ALARM or abs(of_kept - of_withheld) <= _UNEVEN_GRADING:
         return ""
     return (
-        f"grades are missing for {percent(1 - of_kept)} of kept sessions but "
+        f"{what} are missing for {percent(1 - of_kept)} of kept sessions but "
         f"{percent(1 - of_withheld)} of withheld ones, so the graded sessions of the two arms are "
         "not alike"
     )

@@ -8,7 +8,7 @@ import numpy as np
 from lifecycle.evidence.statistics.arrays import tally, total
 from lifecycle.evidence.statistics.significance import Z_ALARM, share_z
 from lifecycle.text import count, percent, quote, quotes
-from lifecycle.workspace.coins import Bools, Ints
+from lifecycle.workspace.coins import Bools, Floats, Ints
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.metrics import ACTIVITY, MAIN
@@ -32,17 +32,23 @@ _SPIKES_NAMED = 3  # values, and groups for each
 def grade_problems(workspace: Workspace) -> Iterator[Problem]:
     sessions = workspace.sessions
     field = quote(workspace.config.grade)
-    yield from _constant(sessions, field)
+    yield from _constant(sessions, field, has_checks=len(workspace.checks) > 0)
     yield from _missing_field([record for record in sessions.records if record], field)
     yield from _failed_joins(sessions)
     yield from _spikes(sessions)
 
 
-def _constant(sessions: Sessions, field: str) -> Iterator[Problem]:
+def is_constant(grades: Floats) -> bool:
+    known = grades[~np.isnan(grades)]
+    return bool(len(known) >= ENOUGH_ROWS and known.min() == known.max())
+
+
+def _constant(sessions: Sessions, field: str, *, has_checks: bool) -> Iterator[Problem]:
+    """Checks still answer their own questions."""
     grades = sessions.grades[MAIN][sessions.graded]
-    if len(grades) >= ENOUGH_ROWS and grades.min() == grades.max():
+    if is_constant(grades):
         yield Problem(
-            Severity.FATAL,
+            Severity.WARNING if has_checks else Severity.FATAL,
             f"Every grade is the same: {field} is {grades[0]:g} in all {len(grades):,} graded "
             "sessions. Mend the grader, or set `grade` in `config.toml` to another field.",
         )

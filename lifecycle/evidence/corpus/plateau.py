@@ -61,7 +61,9 @@ def _no_helpful_lesson(findings: list[Finding]) -> Iterator[Signal]:
 
 def _flat_grade(sessions: Sessions, grades: Floats) -> Iterator[Signal]:
     """The day is the unit, since sessions of one day share their luck."""
-    recent = sessions.graded & (sessions.time > sessions.newest - _FLAT_DAYS * DAY)
+    recent = ~np.isnan(grades) & (sessions.time > sessions.newest - _FLAT_DAYS * DAY)
+    judges = sessions.judge.codes
+    recent &= np.isin(judges, judges[recent][-1:])  # another's grades are on another scale
     days, day_of_session = np.unique(sessions.time[recent] // DAY, return_inverse=True)
     if len(days) < _LEAST_ACTIVE_DAYS:
         return

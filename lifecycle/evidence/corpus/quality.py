@@ -38,7 +38,7 @@ def check_quality(workspace: Workspace) -> Quality:
         problems.append(Problem(Severity.WARNING, SHALLOW))
 
     coins = workspace.matches[workspace.matches.is_coin]
-    unfair = unfair_groups(coins, workspace.sessions, coins.lesson)
+    unfair = unfair_groups(coins, workspace.sessions.graded[coins.session], coins.lesson)
     cause = _unfair_as_a_whole(coins, workspace.sessions, list(unfair))
     if cause:
         problems.append(Problem(Severity.BLOCKING, f"The experiment is not fair: {cause}."))
@@ -56,7 +56,8 @@ def _unfair_as_a_whole(coins: Matches, sessions: Sessions, unfair_lessons: list[
     """Why, unless a few lessons explain it all."""
 
     def cause_in(some: Matches) -> str:
-        return unfair_groups(some, sessions, np.zeros(len(some), np.intp)).get(0, "")
+        one_group = np.zeros(len(some), np.intp)
+        return unfair_groups(some, sessions.graded[some.session], one_group).get(0, "")
 
     cause = cause_in(coins)
     if not cause:

@@ -15,6 +15,7 @@ from lifecycle.evidence.keywords.keyword import (
 from lifecycle.evidence.keywords.off_topic import Firings, mark_off_topic, rate_without_off_topic
 from lifecycle.evidence.keywords.replay import Replay
 from lifecycle.evidence.keywords.words import is_stock
+from lifecycle.evidence.lessons.behaviour import Behaviour
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.traffic import SETTLING_SESSIONS, Traffic
 from lifecycle.evidence.statistics.effects import Effects
@@ -40,13 +41,25 @@ def check_health(finding: Finding, changed: float, traffic: Traffic, replay: Rep
         works = normalize(text) in ever_fired or (in_text and finding.matches > 0)
         keyword = Keyword(text, _rate(text, firings, replay), works)
         _diagnose(keyword, firings, replay, in_text=in_text)
+        if finding.behaviour:
+            _add_relevance(keyword, finding.behaviour)
         keywords.append(keyword)
 
     health = Health(keywords, _kinds_of_route(firings.logged, lesson.keywords))
-    if firings.sessions >= SETTLING_SESSIONS and finding.match_rate >= FREQUENT:
+    is_frequent = firings.sessions >= SETTLING_SESSIONS and finding.match_rate >= FREQUENT
+    if is_frequent:
         mark_off_topic(keywords, firings, replay)
+    if is_frequent or health.off_topic:
         health.rate_without = rate_without_off_topic(health, firings, replay)
     return health
+
+
+def _add_relevance(keyword: Keyword, behaviour: Behaviour) -> None:
+    keyword.relevant = behaviour.by_keyword.get(normalize(keyword.text))
+    if keyword.is_judged_off_topic:
+        keyword.off_topic = True
+        keyword.status = "over-broad"
+        keyword.detail = f"the judge found the lesson relevant in {keyword.relevant} of its matches"
 
 
 def _firings(finding: Finding, changed: float, traffic: Traffic, replay: Replay) -> Firings:

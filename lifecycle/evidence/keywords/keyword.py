@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from lifecycle.evidence.lessons.behaviour import Tally
 from lifecycle.workspace.matcher import normalize
 
 Status = Literal["ok", "over-broad", "confounded", "dead", "unknown"]
@@ -22,6 +23,15 @@ class Keyword:
     status: Status = "unknown"
     detail: str = ""
     off_topic: bool = False  # it fires often, and mostly where nothing else points to the topic
+    relevant: Tally | None = None  # of its matches, by the judge
+
+    @property
+    def is_judged_off_topic(self) -> bool:
+        return self.relevant is not None and self.relevant.is_mostly_no
+
+    @property
+    def is_judged_on_topic(self) -> bool:
+        return self.relevant is not None and self.relevant.is_mostly_yes
 
 
 @dataclass

@@ -58,6 +58,8 @@ def mark_off_topic(keywords: list[Keyword], firings: Firings, replay: Replay) ->
     for keyword in sorted(keywords, key=lambda keyword: -(keyword.rate or 0)):
         if (keyword.rate or 0) < FREQUENT:
             break
+        if keyword.is_judged_off_topic or keyword.is_judged_on_topic:  # the judge has read them
+            continue
         peers = _peers(keyword, keywords)
         topic = _replayed_topic(keyword, peers, firings, replay)
         topic = topic or _logged_topic(keyword, peers, firings)

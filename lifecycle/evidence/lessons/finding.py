@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from lifecycle.evidence.lessons.behaviour import Behaviour, BehaviourVerdict
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.observational import Observed
 from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED
@@ -51,6 +52,11 @@ class Finding:
     shrunk: float = 0.0
     level: Estimate | None = None  # the observational figure, net of other lessons
     observed: Observed | None = None
+    behaviour: Behaviour | None = None  # None if it has no checks
+
+    @property
+    def behaviour_verdict(self) -> BehaviourVerdict | None:
+        return self.behaviour.verdict if self.behaviour else None
 
     @property
     def coins(self) -> int:

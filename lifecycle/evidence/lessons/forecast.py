@@ -14,7 +14,7 @@ _FINEST_ERROR = 1 / 4  # of the smallest effect, or one near that size would tak
 _LATEST_MATCHES = 50  # which say whether it still gets coins
 _LEAST_GRADED_SHARE = 0.01
 # With no estimate yet, ask for enough to see a large effect at the usual rate of withholding.
-_LARGE_EFFECT = 0.1
+LARGE_EFFECT = 0.1
 _Z_FOR_A_LARGE_EFFECT = 3
 _USUAL_COIN_VARIANCE = 0.16  # 0.2 withheld, times 0.8 kept
 
@@ -39,14 +39,18 @@ def forecast(finding: Finding, traffic: Traffic, grade_variance: float) -> Forec
     return Forecast(math.ceil(sessions), math.ceil(weeks))
 
 
+def coins_for_a_large_effect(grade_variance: float, coin_variance: float) -> int:
+    precision = (_Z_FOR_A_LARGE_EFFECT / LARGE_EFFECT) ** 2
+    return math.ceil(grade_variance * precision / coin_variance)
+
+
 def _coins_to_settle(finding: Finding, grade_variance: float) -> int:
     """From error^2 = variance / (n p (1 - p)), for n coins at the rate p.
 
     Assumes that the estimate stays where it is.
     """
     if finding.causal is None:
-        precision = (_Z_FOR_A_LARGE_EFFECT / _LARGE_EFFECT) ** 2
-        return math.ceil(grade_variance * precision / _USUAL_COIN_VARIANCE) - finding.coins
+        return coins_for_a_large_effect(grade_variance, _USUAL_COIN_VARIANCE) - finding.coins
     size = abs(finding.causal.delta)
     smallest = finding.metric.smallest_effect
     to_show_an_effect = size / _Z_FOR_A_VERDICT

@@ -40,6 +40,7 @@ class Effects:
     counted: Bools  # for each of the model's coins
     rows: list[Ints]  # by lesson, its counted coins as positions in the model's
     contrasts: Contrasts
+    works: Floats  # by lesson, the chance that it changes what the agent does, or NaN
 
     @property
     def size(self) -> int:
@@ -70,6 +71,7 @@ class Effects:
             level=self.levels.level[measured],
             level_error=self.levels.error[measured],
             shown=group_mean(coins.lesson, coins.shown, self.size)[measured],
+            works=self.works[measured],
         )
         fitted = posterior(figures, smallest_effect=self.metric.smallest_effect)
         for whole, part in zip(result, fitted, strict=True):
@@ -78,7 +80,12 @@ class Effects:
 
 
 def measure_effects(
-    metric: Metric, values: Floats, sessions: Sessions, matches: Matches, restarts: Restarts
+    metric: Metric,
+    values: Floats,
+    sessions: Sessions,
+    matches: Matches,
+    restarts: Restarts,
+    works: Floats,
 ) -> Effects:
     """`values` has the metric's own value for each session, or NaN."""
     grades = metric.standardised(values)
@@ -90,7 +97,7 @@ def measure_effects(
     positions = np.flatnonzero(counted)
     rows = [positions[own] for own in rows_by_group(lesson[positions], len(since))]
     contrasts = _widened_for_skew(model.contrast(counted, lesson, len(since)), model, rows)
-    return Effects(metric, sessions, grades, matches, model, since, counted, rows, contrasts)
+    return Effects(metric, sessions, grades, matches, model, since, counted, rows, contrasts, works)
 
 
 def _counting_since(model: Model, time: Floats, restarts: Restarts) -> Floats:

@@ -103,8 +103,7 @@ def _label_terms(sessions: Sessions) -> list[Term]:
         Term.of_factor(sessions.day, SMALL_SPREAD),
         Term.of_factor(sessions.day // DAYS_IN_A_WEEK, SMALL_SPREAD),
     ]
-    for name in KNOWN_BEFOREHAND:
-        factor = sessions.labels[name]
+    for factor in [*(sessions.labels[name] for name in KNOWN_BEFOREHAND), sessions.judge]:
         if len(factor.names) > 1:
             terms.append(Term.of_factor(factor.codes, LARGE_SPREAD))
     return terms

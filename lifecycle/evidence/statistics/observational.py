@@ -48,7 +48,8 @@ def leave_one_out(
     """For each lesson, its coefficient in a regression of the grade on it and the categories.
 
     delta = sum(x y) / sum(x^2), where x says whether a session had the lesson, and both x and the
-    grade y are centred within categories. The error is sqrt(s^2 / sum(x^2)), for the larger of the
+    grade y are centred within categories, and apart for each judge.
+    The error is sqrt(s^2 / sum(x^2)), for the larger of the
     pooled variance and that of the lesson's own sessions.
 
     Assumes, for a causal reading, that sessions with and without it are alike. They seldom are.
@@ -85,7 +86,7 @@ def _within_categories(
     sessions: Sessions, grades: Floats, usable: Bools, shown: Matches, size: int
 ) -> tuple[Floats, Floats, Floats]:
     """By lesson: the coefficient, its error, and sum(x^2)."""
-    category, names = sessions.any_category
+    category = sessions.strata
     centred = np.zeros(len(grades))
     centred[usable] = demean(category[usable], grades[usable])
     cells = _cells(shown, category)
@@ -93,7 +94,7 @@ def _within_categories(
     information = total(cells.lesson, cells.matches * (1 - share_with_it), size)
     delta = ratio(total(shown.lesson, centred[shown.session], size), information)
 
-    freedom = max(usable.sum() - len(names) - 1, 1)
+    freedom = max(usable.sum() - (category.max() + 1) - 1, 1)
     pooled_variance = np.maximum((centred**2).sum() - delta**2 * information, 0) / freedom
     own_residuals = demean(cells.of_match, centred[shown.session])
     own_variance = group_mean(shown.lesson, own_residuals**2, size)
@@ -149,6 +150,8 @@ def levels(
         Term.of_factor(sessions.labels["recommended_category"].codes, LARGE_SPREAD),
         Term.of_factor(sessions.labels["model"].codes, LARGE_SPREAD),
     ]
+    if len(sessions.judge.names) > 1:
+        terms.append(Term.of_factor(sessions.judge.codes, LARGE_SPREAD))
     residual, own_share = fit(grades, terms)
     has_grade = graded[matches.session]
     level = group_mean(counted.lesson, residual[counted.session], size)

@@ -16,7 +16,17 @@ _RELATIVE_SPREAD = 0.3  # so that neighbouring components overlap
 _LEAST_SPREAD = 0.003
 _SPREADS = np.maximum(_RELATIVE_SPREAD * np.abs(_MEANS), _LEAST_SPREAD)
 _SIZE_COUNTS = np.array([0.1, 0.2, 0.25, 0.15, 0.05])
-_EFFECT_COUNTS = np.concatenate([_SIZE_COUNTS[::-1], [28], _SIZE_COUNTS])  # 19 in 20 do nothing
+_SOME_EFFECT = np.concatenate([_SIZE_COUNTS[::-1], [0], _SIZE_COUNTS])
+_NONE = np.eye(len(_MEANS))[_NO_EFFECT]
+# By what is known of a lesson's behaviour. The last two are by judgement, and were checked on the
+# simulator's seeds 200 to 247.
+_EFFECT_COUNTS = np.array(
+    [
+        _SOME_EFFECT + 28 * _NONE,  # nothing: 19 in 20 have no effect
+        4 * _SOME_EFFECT + 10 * _NONE,  # it changes what the agent does: 2 in 5 have one
+        _SOME_EFFECT + 100 * _NONE,  # it does not, and could only distract
+    ]
+)
 _BIASES = np.array([0.015, 0.035, 0.07, 0.15, 0.3])
 _BIAS_COUNTS = np.array([1.0, 1.0, 1.5, 2.0, 1.0])
 _USUAL_BIAS = _BIASES[1]
@@ -38,6 +48,7 @@ class Figures(NamedTuple):
     level: Floats
     level_error: Floats
     shown: Floats  # the share of its sessions that saw it, and so of its effect that its level has
+    works: Floats  # the chance that it changes what the agent does; NaN if it has too few checks
 
 
 class Posterior(NamedTuple):
@@ -62,7 +73,9 @@ def posterior(figures: Figures, *, smallest_effect: float) -> Posterior:
     and has the mean (shown - 1) t if it is hidden.
 
     Expectation-maximisation learns from this corpus how common each size of effect and of bias is,
-    and how often effects are visible. So where levels mislead, they lose their weight.
+    and how often effects are visible. So where levels mislead, they lose their weight. The sizes
+    are learnt apart for lessons that change what the agent does, those that do not, and those with
+    no checks. A lesson's prior mixes the first two by the chance that its checks give each.
 
     Assumes normal errors, and lessons that are exchangeable.
     Reference: the R package ashr, https://rdrr.io/cran/ashr, does this for the first figure alone.
@@ -81,7 +94,7 @@ def posterior(figures: Figures, *, smallest_effect: float) -> Posterior:
         visible=causal * _level_density(figures, figures.shown, mean, variance),
         hidden=causal * _level_density(figures, figures.shown - 1, mean, variance),
     )
-    joint = _fit_mixture(likelihoods)
+    joint = _fit_mixture(likelihoods, _memberships(figures.works))
     evidence = joint.sum(axis=1)
     if_inert = likelihoods.hidden[:, _NO_EFFECT, :]
     weight = joint / evidence[:, None] * _chance_of_any_effect(np.log(evidence).sum(), if_inert)
@@ -111,7 +124,13 @@ def _usual_level(figures: Figures) -> float:
     return float(median * len(order) / (len(order) + _CENTRE_COUNT))
 
 
-def _fit_mixture(likelihoods: _Likelihoods) -> Floats:
+def _memberships(works: Floats) -> Floats:
+    """By lesson and row of _EFFECT_COUNTS."""
+    known = np.nan_to_num(works)
+    return np.column_stack([np.isnan(works), known, np.where(np.isnan(works), 0, 1 - known)])
+
+
+def _fit_mixture(likelihoods: _Likelihoods, memberships: Floats) -> Floats:
     """Returns prior times likelihood, by lesson and size of effect."""
     by_size = likelihoods.visible.shape[:2]
     visible = likelihoods.visible.reshape(-1, len(_BIASES))
@@ -120,16 +139,18 @@ def _fit_mixture(likelihoods: _Likelihoods) -> Floats:
     biases = _shares(_BIAS_COUNTS)
     visibility = np.full(len(_MEANS), 1 / 2)
     for _ in range(_STEPS):
-        visible_prior = effects * visibility
-        hidden_prior = effects * (1 - visibility)
+        prior = memberships @ effects
+        visible_prior = prior * visibility
+        hidden_prior = prior * (1 - visibility)
         as_visible = (visible @ biases).reshape(by_size) * visible_prior
         joint: Floats = as_visible + (hidden @ biases).reshape(by_size) * hidden_prior
         normaliser = 1 / joint.sum(axis=1)
 
         counts = normaliser @ joint
-        effects = _shares(counts + _EFFECT_COUNTS)
-        by_bias = np.outer(normaliser, visible_prior).ravel() @ visible
-        by_bias += np.outer(normaliser, hidden_prior).ravel() @ hidden
+        by_behaviour = effects * (memberships.T @ (normaliser[:, None] * joint / prior))
+        effects = _shares(by_behaviour + _EFFECT_COUNTS)
+        by_bias = (normaliser[:, None] * visible_prior).ravel() @ visible
+        by_bias += (normaliser[:, None] * hidden_prior).ravel() @ hidden
         biases = _shares(biases * by_bias + _BIAS_COUNTS)
         visible_counts = normaliser @ as_visible
         for side in (_MEANS < 0, _MEANS > 0):
@@ -153,7 +174,8 @@ def _chance_of_any_effect(log_likelihood: float, if_inert: Floats) -> float:
 
 
 def _shares(counts: Floats) -> Floats:
-    return counts / float(counts.sum())
+    shares: Floats = counts / counts.sum(axis=-1, keepdims=True)
+    return shares
 
 
 def _log_density(offset: Floats, variance: Floats) -> Floats:

@@ -13,7 +13,12 @@ def test_a_metric_with_another_range_and_direction_gives_the_same_effect(harmful
 
     def effect(metric, values):
         effects = measure_effects(
-            metric, values, workspace.sessions, workspace.matches, Restarts(never, never)
+            metric,
+            values,
+            workspace.sessions,
+            workspace.matches,
+            Restarts(never, never),
+            np.full(1, np.nan),
         )
         return effects.contrasts.effect(0)
 

@@ -9,7 +9,14 @@ def test_chances_are_calibrated_when_levels_mislead():
     truth, error = np.where(rng.random(3000) < 0.1, -0.1, 0), np.full(3000, 0.035)
     level = 0.8 * truth + rng.normal(0, 0.2, 3000)
     chances = posterior(
-        Figures(truth + rng.normal(0, error), error, level, error / 2, np.full(3000, 0.8)),
+        Figures(
+            truth + rng.normal(0, error),
+            error,
+            level,
+            error / 2,
+            np.full(3000, 0.8),
+            np.full(3000, np.nan),
+        ),
         smallest_effect=0.02,
     )
     assert (chances.harms > 0.8).sum() > 80
@@ -21,5 +28,5 @@ def test_one_lucky_lesson_is_not_believed_in_a_corpus_that_does_nothing():
     effect = error * stats.norm.ppf((np.arange(300) + 0.5) / 300)
     effect[0] = -3.3 * error[0]
     level = np.random.default_rng(0).normal(0, 0.2, 300)
-    figures = Figures(effect, error, level, error / 2, np.full(300, 0.8))
+    figures = Figures(effect, error, level, error / 2, np.full(300, 0.8), np.full(300, np.nan))
     assert posterior(figures, smallest_effect=0.02).harms[0] < 0.2

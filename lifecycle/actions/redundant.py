@@ -1,0 +1,155 @@
+"""The part of `archive` that is about a lesson which the agent follows without being told."""
+
+from lifecycle.actions import guards, withdrawal, wording
+from lifecycle.actions.editing import lesson_edits
+from lifecycle.actions.interface import Description, HeldBack, Judgement, Proposal
+from lifecycle.evidence.case import Case, Situation
+from lifecycle.evidence.lessons.behaviour import SinceArchive
+from lifecycle.evidence.lessons.finding import CLOSE
+from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED, difference_z
+from lifecycle.text import chance, count, percent, quote
+from lifecycle.workspace.changes import REDUNDANT_REASON
+from lifecycle.workspace.policy import reads_as_guard_rail
+
+_ACTION = "archive"
+
+# All by judgement.
+_MAY_HELP = 0.5  # a chance of raising the grade, at which a lesson is kept whatever its checks say
+_VALUE_OF_A_TOKEN = 1e-6  # in the mean grade; it only orders proposals
+_LEAST_CHECKS_SINCE = 10
+_FADED = 0.25  # the fall in the share followed,
+_FADED_Z = 2.5  # beyond chance: stricter than 95%, as it is looked at every week
+
+
+def propose(case: Case, situation: Situation) -> Proposal | None:
+    finding = case.finding
+    if finding.behaviour_verdict != "redundant" or finding.verdict == "helpful":
+        return None
+    _require_dispensable(case, situation)
+    _require_no_stand_in_to_go(case, situation)
+    return Proposal(
+        action=_ACTION,
+        path=case.lesson.path,
+        edits=[lesson_edits.archive(case.lesson, situation.library, REDUNDANT_REASON)],
+        reason=REDUNDANT_REASON,
+        value=_VALUE_OF_A_TOKEN * case.lesson.tokens * finding.match_rate,
+        basis="redundant",
+        case=case,
+        projected_rate=0.0,
+    )
+
+
+def _require_dispensable(case: Case, situation: Situation) -> None:
+    guards.require_unprotected(case, situation)
+    if reads_as_guard_rail(case.lesson, situation.config):
+        raise HeldBack("the agent mostly does this unasked, but it is a guard rail")
+    guards.require_never_brought_back(case)
+    finding = case.finding
+    effect = finding.causal
+    if effect and (finding.helps >= _MAY_HELP or effect.z > Z_95_ONE_SIDED):
+        raise HeldBack(f"the agent does this unasked, but it may help: {effect.with_interval}")
+    for shift in case.shifts():
+        if shift.is_for_the_better:
+            raise HeldBack(f"the agent does this unasked, but it {wording.shift(shift)}")
+
+
+def _require_no_stand_in_to_go(case: Case, situation: Situation) -> None:
+    """Where one of two such lessons was withheld, the other may have done its work.
+
+    One goes first. The sessions that had it then stop counting for the other.
+    """
+    for other in situation.active:
+        if other is not case and _goes_first(other, case, situation) and _go_together(case, other):
+            raise HeldBack(
+                f"the agent does this unasked, but {quote(other.lesson.path)} may stand in for "
+                "it, and is to be archived first"
+            )
+
+
+def _goes_first(other: Case, case: Case, situation: Situation) -> bool:
+    try:
+        if other.finding.verdict == "harmful":
+            guards.require_unprotected(other, situation)
+            return True
+        if other.finding.behaviour_verdict != "redundant" or other.lesson.path > case.lesson.path:
+            return False
+        _require_dispensable(other, situation)
+    except HeldBack:
+        return False
+    return True
+
+
+def _go_together(one: Case, other: Case) -> bool:
+    return other.lesson.path in _stand_ins(one) or one.lesson.path in _stand_ins(other)
+
+
+def _stand_ins(case: Case) -> list[str]:
+    return case.companions() + [repeat.path for repeat in case.repeats()]
+
+
+def describe(proposal: Proposal, case: Case) -> Description:
+    finding = case.finding
+    return Description(
+        title=wording.title(_ACTION, case),
+        lead=(
+            f"Archiving {wording.name_of(case)} should change nothing that the agent does, and "
+            f"save about {count(case.lesson.tokens, 'token')} in the "
+            f"{percent(finding.match_rate)} of sessions where it fires."
+        ),
+        merging=(
+            "stops the lesson from being injected. The judge goes on checking it, and if the habit "
+            "fades, as it may with a new model, the bot proposes to bring it back"
+        ),
+        doubt=lambda: _doubt(case),
+        notes=[wording.repeats(case), wording.override(proposal, case, "a stub that hides it")],
+        keywords=wording.present_keywords(proposal, case, after="off"),
+    )
+
+
+def _doubt(case: Case) -> str:
+    behaviour = case.finding.behaviour
+    assert behaviour
+    return (
+        "the judge is a model, and errs. Allowing for that, the chance that the lesson is not "
+        f"redundant is {chance(1 - behaviour.redundant)}. If one lapse would be costly, close this."
+    )
+
+
+def why_not_any_more(case: Case, situation: Situation) -> str:
+    """For an open pull request. Only far below the bar, so that it does not flap."""
+    behaviour = case.finding.behaviour
+    if behaviour is None:
+        return withdrawal.STAYS_OPEN
+    try:
+        _require_dispensable(case, situation)
+        _require_no_stand_in_to_go(case, situation)
+    except HeldBack as why:
+        return f"The lesson is now held back: {why}."
+    if behaviour.redundant >= CLOSE:
+        return withdrawal.STAYS_OPEN
+    return (
+        f"With more sessions, the agent did this in {behaviour.withheld} without the lesson, and "
+        f"in {behaviour.kept} with it."
+    )
+
+
+def follow_up(habit: SinceArchive) -> Judgement | None:
+    """None while there is no check since, as where no judge runs."""
+    before, lately, judge_changed = habit
+    if not lately.sessions:
+        return None
+    story = f"Without the lesson, the agent did this in {lately} of the latest sessions"
+    if lately.sessions < _LEAST_CHECKS_SINCE:
+        return Judgement("waiting", f"{story}, which is too few to say.")
+    if judge_changed:  # the two shares are then not comparable, so only the new one counts
+        if lately.is_mostly_no:
+            return Judgement("harmed", f"{story}, by a new judge. It is no habit.")
+        return Judgement(
+            "worked" if lately.is_mostly_yes else "waiting", f"{story}, by a new judge."
+        )
+    story += f", and in {before} before."
+    if before.share - lately.share < _FADED:
+        return Judgement("worked", story)
+    if difference_z(before, lately) > _FADED_Z:
+        return Judgement("harmed", f"{story} The habit has faded.")
+    return Judgement("waiting", story)

@@ -1,0 +1,77 @@
+"""Runs the owner's grader at the end of a session."""
+
+import json
+import os
+import shlex
+import subprocess
+
+from lifecycle.errors import LifecycleError
+from lifecycle.recorder.grading import Grade, store_grade
+from lifecycle.recorder.judge.rules import Rules
+from lifecycle.recorder.session import OFF_SWITCH, Memory, Session
+from lifecycle.workspace.checks import parse_checks, parse_usage
+from lifecycle.workspace.config import load_config
+from lifecycle.workspace.metrics import GRADE
+from lifecycle.workspace.records import COMMAND
+
+GRADER_SECONDS = 50  # within the minute that `init` gives the hook at a session's end
+_QUOTED_CHARACTERS = 300
+
+
+def run_grader(root: str, session: Session, memory: Memory) -> None:
+    config = load_config(root)
+    rules = Rules(root, config)
+    question = {
+        "session_id": session.id,
+        "transcript_path": session.transcript,
+        "lessons": [lesson.path for lesson in rules.matched_in(memory)],
+    }
+    settings = {
+        "LIFECYCLE_SESSION": session.id,
+        "LIFECYCLE_TRANSCRIPT": session.transcript,
+        OFF_SWITCH: "off",  # a grader that asks an agent must not set off a grader of its own
+    }
+    done = subprocess.run(
+        shlex.split(config.recorder.grader_command),
+        cwd=root,
+        input=json.dumps(question),
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=GRADER_SECONDS,
+        check=False,
+    )
+    if done.returncode:
+        raise LifecycleError(
+            f"the grader exited with {done.returncode}: {done.stderr[-_QUOTED_CHARACTERS:]}"
+        )
+    grade = _parse_answer(done.stdout, config.grade)
+    checks = {}
+    for path, check in grade.checks.items():  # a path of this machine is not to be shared
+        lesson = rules.named(path)
+        if lesson:
+            checks[lesson.path] = check
+    if grade.value is not None or checks or grade.usage:
+        store_grade(root, session.id, grade._replace(checks=checks), field=config.grade)
+
+
+def _parse_answer(output: str, field: str) -> Grade:
+    """A number, or an object like a grade row, whose grade may be named `grade`."""
+    try:
+        answer = json.loads(output)
+        if not isinstance(answer, dict):
+            answer = {"grade": answer}
+        value = answer.get("grade", answer.get(field))
+        dimensions = answer.get("grades") or {}
+        scores = [*dimensions.values(), *([] if value is None else [value])]
+        is_an_answer = not answer.keys().isdisjoint(["grade", field, "checks", "usage"])
+        if is_an_answer and all(map(GRADE.contains, scores)):
+            checks = parse_checks(answer.get("checks") or {})
+            usage = parse_usage(answer.get("usage"))
+            return Grade(value, dimensions, COMMAND, checks=checks, usage=usage)
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise LifecycleError(
+        f"the grader should print a number {GRADE.range}, or an object as in docs/setup.md, "
+        f"but printed {output[:_QUOTED_CHARACTERS]!r}"
+    )

@@ -1,0 +1,172 @@
+"""Counts the usage of finished sessions, and has them judged."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from lifecycle.errors import LifecycleError
+from lifecycle.recorder.conduct import Conduct
+from lifecycle.recorder.grading import Grade, store_grade, store_usage
+from lifecycle.recorder.judge import budget, rubric
+from lifecycle.recorder.judge.backlog import Finished, Transcript
+from lifecycle.recorder.judge.blinding import blinded
+from lifecycle.recorder.judge.command import Answer, ask
+from lifecycle.recorder.judge.notes import write_notes
+from lifecycle.recorder.judge.rules import Rules
+from lifecycle.workspace.checks import Judge
+from lifecycle.workspace.config import Config
+from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.places import private_path
+from lifecycle.workspace.records import JUDGE
+from lifecycle.workspace.session_ids import digest
+
+# By judgement.
+_RULES_IN_A_CALL = 12
+_FAILURES_IN_A_ROW = 3  # after which the judge is taken to be out of order for this run
+
+Status = Literal["judged", "unchanged", "failed", "over the cap", "not tried", "would be judged"]
+
+
+class Questions(NamedTuple):
+    """All that is put to the judge about one session."""
+
+    grade: str
+    checks: list[tuple[str, list[Lesson]]]  # each prompt, with the lessons that it is about
+
+    @property
+    def prompts(self) -> list[str]:
+        return [self.grade, *(prompt for prompt, _ in self.checks)]
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(budget.tokens_for, self.prompts))
+
+
+class Result(NamedTuple):
+    session: str
+    status: Status
+    grade: float | None = None
+    tokens: int = 0
+    failure: str = ""
+    prompts: tuple[str, ...] = ()  # of a dry run
+
+
+def lock_file(root: str) -> str:
+    return private_path(root, "judge.lock")
+
+
+@dataclass
+class Judging:
+    """But for `preview`, the caller holds the judge's lock."""
+
+    root: str
+    config: Config
+    read_conduct: Callable[[Transcript], Conduct]
+
+    def count(self, sessions: list[Finished]) -> None:
+        """Store the usage of those that need it, which takes no model."""
+        for session in sessions:
+            if not session.needs_counting:
+                continue
+            notes = session.notes
+            try:
+                conduct = self.read_conduct(session.transcript)
+            except (LifecycleError, OSError):  # judging it meets the same, and says so
+                conduct = Conduct()
+            if conduct.steps and conduct.usage != notes.usage:
+                store_usage(self.root, session.id, conduct.usage)
+                notes.usage = conduct.usage
+            notes.counted_size = session.size
+            write_notes(self.root, session.id, notes)
+
+    def preview(self, sessions: list[Finished], *, regrade: bool) -> Iterator[Result]:
+        for session in sessions:
+            try:
+                questions, _ = self._questions(session, regrade=regrade)
+            except (LifecycleError, OSError) as error:
+                yield Result(session.id, "failed", failure=str(error))
+                continue
+            if questions is None:
+                yield Result(session.id, "unchanged")
+            else:
+                prompts = tuple(questions.prompts)
+                yield Result(session.id, "would be judged", None, questions.tokens, "", prompts)
+
+    def judge(self, sessions: list[Finished], *, regrade: bool) -> Iterator[Result]:
+        """A result for each session, as it comes."""
+        failures = 0
+        is_capped = False
+        for session in sessions:
+            if is_capped or failures == _FAILURES_IN_A_ROW:
+                yield Result(session.id, "over the cap" if is_capped else "not tried")
+                continue
+            try:
+                result = self._judge(session, regrade=regrade)
+            except (LifecycleError, OSError) as error:
+                session.notes.failures += 1
+                session.notes.failure = str(error)
+                session.notes.failed_at = time.time()
+                result = Result(session.id, "failed", failure=str(error))
+            write_notes(self.root, session.id, session.notes)
+            failures = failures + 1 if result.status == "failed" else 0
+            is_capped = result.status == "over the cap"
+            yield result
+
+    def _judge(self, session: Finished, *, regrade: bool) -> Result:
+        """Nothing is stored unless every answer is good."""
+        notes = session.notes
+        questions, conduct_digest = self._questions(session, regrade=regrade)
+        if questions is None:
+            notes.judged_size = session.size
+            return Result(session.id, "unchanged")
+        room = self.config.recorder.judge_tokens_per_day - budget.spent_today(self.root)
+        if questions.tokens > room:
+            return Result(session.id, "over the cap")
+
+        answer = self._ask(questions.grade)
+        graded = rubric.read_grade(answer.text)
+        checked: dict[str, rubric.Checked] = {}
+        for prompt, lessons in questions.checks:
+            checked |= rubric.read_checks(self._ask(prompt).text, lessons)
+        grade = Grade(
+            graded.grade,
+            graded.dimensions,
+            JUDGE,
+            checks={path: item.check for path, item in checked.items()},
+            judge=Judge(rubric.RUBRIC, answer.model),
+        )
+        store_grade(self.root, session.id, grade, field=self.config.grade)
+
+        notes.judged_size = session.size
+        notes.judged_conduct = conduct_digest
+        notes.reason = graded.reason
+        notes.reasons = {path: item.reason for path, item in checked.items()}
+        notes.failures = 0
+        notes.failure = ""
+        return Result(session.id, "judged", graded.grade, questions.tokens)
+
+    def _questions(self, session: Finished, *, regrade: bool) -> tuple[Questions | None, str]:
+        """None if the agent did nothing, or nothing new. It comes with a digest of the conduct."""
+        steps = self.read_conduct(session.transcript).steps
+        conduct_digest = digest(repr(steps)).hex()
+        is_judged = conduct_digest == session.notes.judged_conduct and not regrade
+        if is_judged or all(step.kind == "user" for step in steps):
+            return None, conduct_digest
+        lessons = self._rules.to_check(session.memory, steps)
+        steps = blinded(steps, lessons, self.root)
+        checks = []
+        for start in range(0, len(lessons), _RULES_IN_A_CALL):
+            some = lessons[start : start + _RULES_IN_A_CALL]
+            checks.append((rubric.check_prompt(steps, some), some))
+        return Questions(rubric.grade_prompt(steps), checks), conduct_digest
+
+    def _ask(self, prompt: str) -> Answer:
+        recorder = self.config.recorder
+        budget.spend(self.root, budget.tokens_for(prompt))
+        return ask(recorder.judge_command, prompt, root=self.root, seconds=recorder.judge_seconds)
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self.root, self.config)

@@ -1,0 +1,98 @@
+"""The forecast that `init` and `doctor` give."""
+
+import os
+import time
+from contextlib import suppress
+
+from lifecycle.evidence.analysis import Analysis
+from lifecycle.evidence.corpus.outlook import USUAL_VARIANCE, Pace, answered_within, weeks_needed
+from lifecycle.evidence.lessons.examples import Question
+from lifecycle.evidence.lessons.finding import Finding
+from lifecycle.evidence.lessons.forecast import LARGE_EFFECT
+from lifecycle.harnesses.registry import transcripts_of
+from lifecycle.text import count, percent
+from lifecycle.workspace.config import Config
+from lifecycle.workspace.policy import default_rate, withholding_rate
+from lifecycle.workspace.times import DAY, DAYS_IN_A_WEEK
+
+# All by judgement.
+_ASSUMED_SESSIONS_A_DAY = 10
+_TELLING_SESSIONS = 10  # for a pace,
+_TELLING_FOR_LESSONS = 50  # and for each lesson's match rate
+_RECENT_DAYS = 28
+_TYPICAL_MATCH_RATE = 0.1
+_SOON, _LATER = 4, 12  # weeks
+
+_QUESTIONS: dict[Question, str] = {
+    "relevance": "Does it fire where it applies?",
+    "behaviour": "Does it change what the agent does?",
+    "grade": f"Does it move the grade by {LARGE_EFFECT}?",
+}
+
+
+def outlook(analysis: Analysis, config: Config) -> list[str]:
+    """A line on the pace, and one for each question. `config` may be newer than the analysis."""
+    workspace = analysis.workspace
+    rate = default_rate(config, workspace.manifest)
+    if not 0 < rate < 1:
+        return []
+    sessions_a_week, source = _sessions_a_week(analysis)
+    is_graded = workspace.sessions.graded.sum() >= _TELLING_FOR_LESSONS
+    variance = analysis.effects().model.variance if is_graded else 0
+    pace = Pace(sessions_a_week, variance or USUAL_VARIANCE)
+    lessons = _lessons_with_coins(analysis, config)
+
+    has_judge = bool(config.recorder.judge_command)
+    has_checks = has_judge or len(workspace.checks) > 0
+    has_grades = has_judge or config.recorder.grader_command or workspace.sessions.graded.any()
+    lines = [
+        f"At {sessions_a_week / DAYS_IN_A_WEEK:.3g} sessions a day ({source}), with "
+        f"{percent(rate)} withheld, a lesson that matches in {percent(_TYPICAL_MATCH_RATE)} of "
+        "sessions is answered as follows. A rarer one takes as much longer as it is rarer."
+    ]
+    for question, asked in _QUESTIONS.items():
+        if not (has_grades if question == "grade" else has_checks):
+            lines.append(f"{asked} Never, until there is a judge.")
+            continue
+        weeks = weeks_needed(question, _TYPICAL_MATCH_RATE, rate, pace)
+        lines.append(f"{asked} In about {count(weeks, 'week')}.{_yours(question, lessons, pace)}")
+    return lines
+
+
+def _lessons_with_coins(analysis: Analysis, config: Config) -> list[tuple[Finding, float]]:
+    """Each with its rate. None while it is too early to know how often they match."""
+    workspace = analysis.workspace
+    if workspace.sessions.observed.sum() < _TELLING_FOR_LESSONS:
+        return []
+    lessons = []
+    for finding in analysis.active:
+        rate = withholding_rate(finding.lesson, config, workspace.manifest)
+        if 0 < rate < 1:
+            lessons.append((finding, rate))
+    return lessons
+
+
+def _yours(question: Question, lessons: list[tuple[Finding, float]], pace: Pace) -> str:
+    if not lessons:
+        return ""
+    soon, later = (answered_within(weeks, question, lessons, pace) for weeks in (_SOON, _LATER))
+    return (
+        f" Of your {count(len(lessons), 'lesson')} with coins, {soon:,} will have enough matches "
+        f"in {_SOON} weeks, and {later:,} in {_LATER}."
+    )
+
+
+def _sessions_a_week(analysis: Analysis) -> tuple[float, str]:
+    """With where that figure comes from."""
+    if len(analysis.workspace.sessions) >= _TELLING_SESSIONS:
+        return analysis.traffic.sessions_a_week, "by the logs"
+    now = time.time()
+    times = []
+    for transcript in transcripts_of(analysis.workspace.root).values():
+        with suppress(OSError):
+            times.append(os.path.getmtime(transcript.path))
+    recent = [moment for moment in times if moment > now - _RECENT_DAYS * DAY]
+    if len(recent) < _TELLING_SESSIONS:
+        return _ASSUMED_SESSIONS_A_DAY * DAYS_IN_A_WEEK, "assumed, for want of a history"
+    days = min(max((now - min(times)) / DAY, 1), _RECENT_DAYS)
+    return len(recent) / days * DAYS_IN_A_WEEK, "by this machine's transcripts"
