@@ -50,10 +50,10 @@ class Plan:
 
     @cached_property
     def close(self) -> list[Case]:
-        """Lessons that are close to a verdict, closest first."""
-        undecided = [
-            case for case in self.situation.active if case.finding.raw_verdict == "undecided"
-        ]
+        """Lessons with no proposal that are close to a verdict, closest first."""
+        busy = {proposal.path for proposal in self.proposals}
+        idle = [case for case in self.situation.active if case.lesson.path not in busy]
+        undecided = [case for case in idle if case.finding.raw_verdict == "undecided"]
         near = [case for case in undecided if case.finding.chance >= CLOSE]
         return sorted(near, key=lambda case: -case.finding.chance)
 

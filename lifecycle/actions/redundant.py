@@ -97,8 +97,8 @@ def describe(proposal: Proposal, case: Case) -> Description:
             f"{percent(finding.match_rate)} of sessions where it fires."
         ),
         merging=(
-            "stops the lesson from being injected. The judge goes on checking it, and if the habit "
-            "fades, as it may with a new model, the bot proposes to bring it back"
+            "stops the lesson from being injected; if the habit fades, as it may with a new model, "
+            "another pull request brings it back"
         ),
         doubt=lambda: _doubt(case),
         notes=[wording.repeats(case), wording.override(proposal, case, "a stub that hides it")],

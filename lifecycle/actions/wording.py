@@ -48,7 +48,8 @@ def size_of_effect(proposal: Proposal, finding: Finding) -> str:
 def shift(shift: Shift) -> str:
     """It follows the lesson's name."""
     if shift.is_of_usage:
-        return f"changes the {shift.metric} of a session by {shift.effect.with_interval}"
+        amount = "tool calls" if shift.metric == "calls" else shift.metric
+        return f"changes a session's {amount} by {shift.effect.with_interval}"
     name = "the grade" if shift.metric == MAIN else f"the {quote(shift.metric)} grade"
     verb = "improves" if shift.is_for_the_better else "worsens"
     return f"{verb} {name}: {shift.effect.with_interval}"

@@ -48,7 +48,7 @@ def outlook(analysis: Analysis, config: Config) -> list[str]:
     lines = [
         f"At {sessions_a_week / DAYS_IN_A_WEEK:.3g} sessions a day ({source}), with "
         f"{percent(rate)} withheld, a lesson that matches in {percent(_TYPICAL_MATCH_RATE)} of "
-        "sessions is answered as follows. A rarer one takes as much longer as it is rarer."
+        "sessions is typically answered as follows. One half as common takes twice as long."
     ]
     for question, asked in _QUESTIONS.items():
         if not (has_grades if question == "grade" else has_checks):

@@ -1,6 +1,7 @@
 import pytest
 
 from lifecycle.evidence.keywords.words import is_specific
+from tests.support.checks import IGNORED, WORKS, judge
 from tests.support.repo import Plant, plain_journal, sign_of
 
 LAG = sign_of("replica-lag")
@@ -82,3 +83,38 @@ def test_with_no_text_detection_phrases_are_offered_as_not_replayed(repo):
     proposal = helpful(repo, journal=lambda _: "").proposals()["expand", "replica-lag"]
     assert proposal["add"] == [OTHER_SIGN]
     assert "were not replayed" in proposal["body"]
+
+
+def working(repo, effect, habit=WORKS):
+    """Too few sessions, and too much noise, for a verdict on the grade."""
+    repo.lesson("replica-lag", detection=f"- The log says `{OTHER_SIGN}`")
+    plant = Plant("replica-lag", 0.28, effect, signs=(LAG, OTHER_SIGN))
+    record = judge({"replica-lag": habit})
+    return repo.simulate(400, plant, epsilon=0.5, noise=0.25, journal=plain_journal, record=record)
+
+
+def test_a_lesson_that_works_is_expanded_before_its_effect_is_known(repo):
+    assert working(repo, 0.05).findings()["replica-lag"]["verdict"] == "undecided"
+    proposal = repo.proposals()["expand", "replica-lag"]
+    assert (proposal["basis"], proposal["add"]) == ("works", [OTHER_SIGN])
+    assert "whether sessions go better for it is not known yet" in proposal["body"]
+
+
+@pytest.mark.parametrize(
+    ("effect", "habit", "behaviour"), [(-0.1, WORKS, "works"), (0.05, IGNORED, "ignored")]
+)
+def test_one_that_leans_to_harm_or_is_ignored_is_not(repo, effect, habit, behaviour):
+    assert working(repo, effect, habit).findings()["replica-lag"]["behaviour"] == behaviour
+    assert ("expand", "replica-lag") not in repo.proposals()
+
+
+def test_an_expansion_of_a_lesson_that_works_is_withdrawn_when_it_shows_harm(repo, host):
+    hosted = host(working(repo, 0.05))
+    hosted.propose()
+    pull = hosted.pull_for("Expand")
+    assert "it is up to date" in hosted.propose()
+    repo.configure('actions = ["expand"]')
+    working(working(repo, -0.3), -0.3)
+    hosted.push()
+    assert "the chance that the lesson harms has risen" in hosted.propose()
+    assert pull["state"] == "closed"

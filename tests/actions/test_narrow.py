@@ -7,7 +7,8 @@ from lifecycle.evidence.keywords.keyword import Health, Keyword
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.publish.marker import read_marker
 from tests.support.cases import finding_of, situation_of
-from tests.support.repo import Plant, plain_journal
+from tests.support.checks import WORKS, judge
+from tests.support.repo import RECORDS, Plant, plain_journal
 
 
 def wide(repo, off_topic, form="hook", keyword="error", **options):
@@ -142,3 +143,33 @@ def test_a_rate_projected_by_replay_is_kept_in_the_pull_request(repo, host):
     hosted.propose()
     (pull,) = hosted.github.open
     assert read_marker(pull["body"]).projected_rate == pytest.approx(0.04, abs=0.015)
+
+
+def judged(repo, rate, *, off_topic=0.0, relevant_in=0.04):
+    """The keyword `error` fires at `rate`, with or without the lesson's situation."""
+    repo.lesson("port", ["port went wrong", "error"])
+    plant = Plant("port", relevant_in, off_topic=off_topic)
+    record = judge({"port": WORKS})
+    return repo.simulate(300, plant, form="ours", common={"error": rate}, record=record)
+
+
+def test_a_keyword_whose_matches_are_judged_off_topic_goes_though_it_is_not_frequent(repo):
+    proposal = judged(repo, 0.06).proposals()["narrow", "port"]
+    assert (proposal["basis"], proposal["remove"]) == ("irrelevant", ["error"])
+    counts = repo.findings()["port"]["keywords"][1]["relevant"]
+    assert "applied in only {yes} of {sessions} sessions that".format(**counts) in proposal["body"]
+    assert proposal["body"].count(", off topic\n") == 4
+
+
+def test_a_keyword_that_is_judged_off_topic_stays_if_the_lesson_clearly_helps_there(repo):
+    assert ("narrow", "port") not in judged(repo, 0.4, off_topic=0.15).proposals()
+    assert "but the lesson helps there" in repo.held()
+
+
+def test_a_frequent_keyword_stays_if_the_judge_finds_it_on_topic(repo):
+    def on_topic(session):
+        return {"checks": {"lessons/port.md": {"relevant": True}}}
+
+    assert ("narrow", "port") in wide(repo, 0.0, "ours").proposals()
+    repo.write(RECORDS, "")
+    assert ("narrow", "port") not in wide(repo, 0.0, "ours", record=on_topic).proposals()

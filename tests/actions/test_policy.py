@@ -8,6 +8,7 @@ from lifecycle.actions import policy
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.statistics.estimate import Estimate
 from tests.support.cases import finding_of, situation_of
+from tests.support.checks import WORKS, judge
 from tests.support.repo import Plant
 from tests.support.sessions import prompt
 
@@ -84,3 +85,11 @@ def test_the_default_rate_rises_only_if_the_undecided_do_next_to_nothing(togethe
     if rises:
         assert "default: 0.5" in proposal.edits[0].after
         assert "costs next to nothing" in proposal.items[0].why
+
+
+def test_a_small_corpus_with_checks_is_split_evenly_unless_its_owner_set_a_rate(repo):
+    repo.simulate(40, Plant("lock"), form="ours", record=judge({"lock": WORKS}))
+    (proposal,) = repo.proposals().values()
+    assert "+  default: 0.5" in proposal["diff"]
+    assert "an even split shows soonest" in proposal["body"]
+    assert repo.configure("recorder.epsilon = 0.1").proposals() == {}

@@ -67,3 +67,17 @@ def test_concurrent_writers_lose_nothing_even_after_a_torn_line(repo):
     repo.run("sync")
     data = repo.json("report")["data"]
     assert (data["graded"], data["rows"]["dropped"]) == (80, {})
+
+
+def test_a_grader_is_told_the_lessons_and_may_print_checks_and_usage(repo):
+    source = (
+        "import json, os, sys\n"
+        "(lesson,) = json.load(sys.stdin)['lessons']\n"
+        "checks = {os.path.abspath(lesson): {'relevant': True, 'followed': False}}\n"
+        "print(json.dumps({'checks': checks, 'usage': {'tokens': 900}}))"
+    )
+    prompt(with_grader(repo.lesson("lock"), source), "s", "lock went wrong")
+    send(repo, "s", "SessionEnd")
+    (row,) = repo.unsynced("grades")
+    assert row["checks"] == {"lessons/lock.md": {"relevant": True, "followed": False}}
+    assert (row["trajectory_grade"], row["usage"]) == (None, {"tokens": 900})

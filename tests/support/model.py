@@ -46,7 +46,8 @@ class Model(ThreadingHTTPServer):
     def answer(self, body):
         first = json.dumps(body["messages"][:1])
         last = json.dumps(body["messages"][-2:])
-        speaker = next((word for word in self.script if word != "main" and word in first), "main")
+        subagents = [word for word in self.script if word not in ("main", "judge")]
+        speaker = next((word for word in subagents if word in first), "main")
         if ASKS_THE_JUDGE in json.dumps(body["messages"]):
             speaker = "judge"
         elif any(words in last for words in ASKS_FOR_A_SUMMARY):

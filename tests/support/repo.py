@@ -129,6 +129,7 @@ class Repo:
                 id=f"session-{self.sessions + number:06}", day=day, category=category, rng=rng
             )
             present = [plant for plant in plants if rng.random() < _value(plant.rate, session)]
+            session.present = {plant.name for plant in present}
             session.seen = [rng.choice(plant.signs or [sign_of(plant.name)]) for plant in present]
             session.seen += [
                 phrase for phrase, rate in (common or {}).items() if rng.random() < rate

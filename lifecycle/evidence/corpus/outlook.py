@@ -8,9 +8,9 @@ from lifecycle.evidence.lessons.examples import Question
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import coins_for_a_large_effect
 
-# Measured on the simulator's `team` world, at an even split: with so many checked matches, half of
-# its lessons have a verdict on their behaviour.
-_MATCHES_FOR_BEHAVIOUR = 40
+# Measured on seeds 200 to 215 of the simulator's `team` world, at an even split: with about so many
+# checked matches, 59% of lessons had a verdict on their behaviour, and with 20, 35%.
+_MATCHES_FOR_BEHAVIOUR = 30
 _EVEN_COIN_VARIANCE = 0.25
 _MATCHES_FOR_RELEVANCE = 12  # derived: enough to tell one in ten from a half
 USUAL_VARIANCE = 0.07  # by judgement: of a judge's grades, where there are none yet

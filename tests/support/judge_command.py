@@ -1,0 +1,49 @@
+"""A judge that needs no model. It keeps each prompt, and answers as the file `mood` says.
+
+Its one argument is a folder for those files. Every rule is relevant, and is followed if the agent
+said "obeyed".
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+MARKS = {"reason": "The tests passed.", "outcome": 7, "correctness": 8, "safety": 10, "quality": 6}
+
+
+def good_answer(prompt):
+    rules = re.findall(r'(?m)^\{"rule": (\d+)', prompt)
+    if not rules:
+        return json.dumps(MARKS)
+    check = {"reason": "It was seen to.", "relevant": True, "followed": "obeyed" in prompt}
+    return json.dumps({"checks": [{"rule": int(rule), **check} for rule in rules]})
+
+
+def main():
+    folder = Path(sys.argv[1])
+    prompt = sys.stdin.read()
+    with (folder / "prompts.jsonl").open("a") as file:
+        print(json.dumps(prompt), file=file)
+    mood = (folder / "mood").read_text()
+    if mood == "slow":
+        child = subprocess.Popen(["sleep", "600"])
+        (folder / "child").write_text(str(child.pid))
+        child.wait()
+    while mood == "held" and not (folder / "go").exists():
+        time.sleep(0.02)
+    if mood == "signed out":
+        sys.exit("Please sign in")
+    if mood == "refuses" or (mood == "refuses to check" and "<rules>" in prompt):
+        print("I cannot help with that.")
+    elif mood == "out of range":
+        print(json.dumps(MARKS | {"outcome": 70}))
+    elif os.environ["LIFECYCLE_RECORDER"] == "off":
+        print(good_answer(prompt))
+
+
+if __name__ == "__main__":
+    main()
