@@ -9,13 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.decisions import make
 from benchmarks.simulation.world import WORLDS, World
 from tests.support.github import GitHub
+from tests.support.judged import Judged
+from tests.support.repo import Repo
 
 LIFECYCLE = str(Path(sys.executable).with_name("lifecycle"))
 FORMATS = ("text", "markdown", "json")
@@ -235,6 +237,34 @@ def syncs(folder: Path) -> None:
             show(f"{name}: plan, from the branch", measure([LIFECYCLE, "plan"], root))
 
 
+def judging(folder: Path) -> None:
+    """Our own share of the time, with a script in the model's place."""
+    for name, sessions, calls in (("usual", 10, 40), ("many", 100, 40), ("long", 1, 20_000)):
+        repo = Repo(folder / f"judging-{name}").lesson("lock").commit()
+        judged = Judged(repo, folder / f"judge-{name}", "recorder.judge_tokens_per_day = 100000000")
+        for session in range(sessions):
+            judged.talk(f"timing-{session}")
+            judged.files.write_rows(f"timing-{session}.jsonl", tool_rows(calls), append=True)
+        megabytes = sum(path.stat().st_size for path in judged.files.root.iterdir()) / 1e6
+        note = f"{sessions} sessions, {megabytes:.0f} MB"
+        show(
+            f"{name}: judge --dry-run", measure([LIFECYCLE, "judge", "--dry-run"], repo.root), note
+        )
+        show(f"{name}: judge", measure([LIFECYCLE, "judge"], repo.root, 1), note)
+        show(f"{name}: judge, with none waiting", measure([LIFECYCLE, "judge"], repo.root))
+
+
+def tool_rows(calls: int) -> Iterator[dict[str, object]]:
+    for number in range(calls):
+        output = "".join(
+            f"src/part{number}.py:{line}: passed in 0.{line}s\n" for line in range(100)
+        )
+        call = {"type": "tool_use", "id": number, "name": "Bash", "input": {"command": "make"}}
+        result = {"type": "tool_result", "tool_use_id": number, "content": output}
+        yield {"type": "assistant", "message": {"content": [call]}}
+        yield {"type": "user", "message": {"content": [result]}}
+
+
 def million(folder: Path) -> None:
     show(
         "a million sessions: plan",
@@ -243,7 +273,7 @@ def million(folder: Path) -> None:
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (ratios, shapes, syncs, pulls, million)}
+    suites = {suite.__name__: suite for suite in (ratios, shapes, syncs, pulls, judging, million)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", choices=suites)
     parser.add_argument(

@@ -210,3 +210,30 @@ def test_a_transcript_past_the_limit_is_refused_by_name(judged):
     judged.talk(SESSION)
     os.truncate(judged.files.root / f"{SESSION}.jsonl", (512 << 20) + 1)
     assert "over the limit of 512 MiB" in judged.repo.says("judge", code=1)
+
+
+def test_a_session_whose_agent_still_runs_is_judged_once_it_has_been_idle_for_an_hour(
+    judged, monkeypatch
+):
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+    judged.talk(SESSION)
+    assert judged.statuses() == []
+    an_hour_ago = time.time() - 3601
+    os.utime(judged.files.root / f"{SESSION}.jsonl", (an_hour_ago, an_hour_ago))
+    assert judged.statuses() == ["judged"]
+
+
+def test_a_session_that_keeps_failing_is_tried_thrice_then_daily_and_ten_times_in_all(
+    judged, monkeypatch
+):
+    judged.talk(SESSION)
+    judged.set_mood("refuses")
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    today = time.time()
+    tries = []
+    for day in range(10):
+        monkeypatch.setattr(time, "time", lambda day=day: today + 4000 + day * 90_000)
+        for _ in range(4):
+            judged.repo.run("judge", "--background", "--trusted")
+        tries.append(len(judged.prompts))
+    assert tries == [3, 4, 5, 6, 7, 8, 9, 10, 10, 10]
