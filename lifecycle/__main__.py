@@ -8,13 +8,14 @@ import sys
 def main() -> None:
     gc.disable()  # a run makes millions of objects, and no cycles worth collecting
     # The hook runs at every step of the agent, so it does without click.
-    if sys.argv[1:] == ["hook"]:
+    if sys.argv[1:] == ["hook"] or sys.argv[1:-1] == ["hook", "--run"]:
         from lifecycle.harnesses.hook import run_hook
 
-        run_hook()
+        run_hook(run=sys.argv[-1] if "--run" in sys.argv else None)
         return
-    # The matrices are small, and threads only cost time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The matrices are small, and threads only cost time. But `run` hands its environment on.
+    if "run" not in sys.argv:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from lifecycle.cli.main import cli
 
     cli(prog_name="lifecycle")

@@ -1,7 +1,7 @@
 """Archive a lesson that does harm, where no broad keyword explains it, or that is redundant."""
 
 from lifecycle.actions import guards, redundant, withdrawal, wording
-from lifecycle.actions.editing import lesson_edits
+from lifecycle.actions.editing import archiving
 from lifecycle.actions.follow_up import LEAST_SESSIONS, too_early
 from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Judgement, Proposal
 from lifecycle.actions.observational import observed_effect
@@ -45,7 +45,7 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
     return Proposal(
         action=NAME,
         path=case.lesson.path,
-        edits=[lesson_edits.archive(case.lesson, situation.library, reason)],
+        edits=archiving.edits(case.lesson, situation.library, reason),
         reason=reason,
         value=-effect * finding.match_rate,
         basis=basis,
@@ -91,13 +91,9 @@ def describe(proposal: Proposal, situation: Situation) -> Description:
         title=wording.title(NAME, case),
         lead=(
             f"Archiving {wording.name_of(case)} should raise the {wording.grade_name(finding)} by "
-            f"{wording.size_of_effect(proposal, finding)} in the {percent(finding.match_rate)} of "
-            "sessions where it fires."
+            f"{wording.size_of_effect(proposal, finding)} {wording.where_shown(finding)}."
         ),
-        merging=(
-            "stops the lesson from being injected; the file stays, and `status: active` brings it "
-            "back"
-        ),
+        merging=f"{archiving.result(case.lesson)}; {archiving.way_back(case.lesson)}",
         doubt=lambda: (
             wording.doubt_of_confounding(proposal)
             or wording.doubt_of_drift(case)
@@ -141,6 +137,6 @@ def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
     return Judgement("worked", f"It stopped: {since}, from {percent(aftermath.rate_before)}.")
 
 
-def undo(change: Change, case: Case, situation: Situation) -> FileEdit:
+def undo(change: Change, case: Case, situation: Situation) -> list[FileEdit]:
     guards.require_live(case, situation)
-    return lesson_edits.unarchive(case.lesson, situation.library)
+    return archiving.undoing(case.lesson, situation.library)

@@ -25,7 +25,7 @@ _UNTRIED_GROWTH = 0.5  # of the match rate, that untried phrases may add; it onl
 
 
 def propose(case: Case, situation: Situation) -> Proposal | None:
-    if not case.lesson.active:
+    if not case.lesson.active or case.lesson.is_native:
         return None
     finding = case.finding
     observed = observed_effect(finding, situation.config)
@@ -91,7 +91,7 @@ def phrases_for_trial(case: Case, situation: Situation) -> list[Phrase]:
 
 def _has_room(case: Case, situation: Situation) -> bool:
     rate = case.finding.match_rate
-    if rate >= situation.config.max_match_rate or case.is_settling:
+    if rate >= situation.config.max_match_rate or case.is_settling or case.lesson.is_native:
         return False
     return not guards.off_topic_keywords(case)
 
@@ -225,6 +225,6 @@ def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
     return Judgement("waiting", story)
 
 
-def undo(change: Change, case: Case, situation: Situation) -> FileEdit:
+def undo(change: Change, case: Case, situation: Situation) -> list[FileEdit]:
     guards.require_unprotected(case, situation)
-    return lesson_edits.set_keywords(case.lesson, situation.library, change.removed, change.added)
+    return [lesson_edits.set_keywords(case.lesson, situation.library, change.removed, change.added)]

@@ -22,7 +22,7 @@ def require_live(case: Case, situation: Situation) -> None:
     if case.finding.unfair:
         raise HeldBack(case.finding.unfair)
     lesson = case.lesson
-    if situation.logs.recorder != Form.HOOK or lesson.is_skill:
+    if situation.logs.recorder != Form.HOOK or lesson.is_skill or lesson.is_native:
         return
     folders = situation.library.folders
     earlier_folders = folders[: folders.index(lesson.folder)]

@@ -108,7 +108,7 @@ class ReversibleAction(LessonAction, Protocol):
     def follow_up(self, aftermath: Aftermath, case: Case) -> Judgement:
         """Whether a change worked, by the sessions since."""
 
-    def undo(self, change: Change, case: Case, situation: Situation) -> FileEdit:
+    def undo(self, change: Change, case: Case, situation: Situation) -> list[FileEdit]:
         """May raise HeldBack."""
 
 

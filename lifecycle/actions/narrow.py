@@ -42,7 +42,7 @@ _USUAL_REMAINDER = 0.1  # of the match rate, where a narrowing came with no proj
 
 
 def propose(case: Case, situation: Situation) -> Proposal | None:
-    if not case.lesson.active:
+    if not case.lesson.active or case.lesson.is_native:
         return None
     return _by_category(case, situation) or _by_keywords(case, situation)
 
@@ -291,6 +291,6 @@ def _lost_a_benefit(aftermath: Aftermath, smallest_effect: float) -> bool:
     return after.high * aftermath.rate_after < before.low * aftermath.rate_before
 
 
-def undo(change: Change, case: Case, situation: Situation) -> FileEdit:
+def undo(change: Change, case: Case, situation: Situation) -> list[FileEdit]:
     guards.require_live(case, situation)
-    return lesson_edits.set_keywords(case.lesson, situation.library, change.removed, change.added)
+    return [lesson_edits.set_keywords(case.lesson, situation.library, change.removed, change.added)]

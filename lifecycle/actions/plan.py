@@ -10,6 +10,7 @@ from lifecycle.actions.interface import Claim, Description, HeldBack, Judgement,
 from lifecycle.actions.registry import ACTIONS, CORPUS_ACTIONS, LESSON_ACTIONS, REVERSIBLE
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.lessons.finding import CLOSE
+from lifecycle.text import quote
 from lifecycle.workspace.changes import Change
 
 
@@ -80,6 +81,7 @@ def _consider(plan: Plan, action: str, path: str, propose: Callable[[], Proposal
         if proposal is None:
             return False
         _require_leave(proposal, plan.situation)
+        _require_own_files(proposal, plan.proposals)
         plan.proposals.append(proposal)
     except HeldBack as why:
         plan.held.append(Held(action, path, str(why)))
@@ -92,6 +94,16 @@ def _require_leave(proposal: Proposal, situation: Situation) -> None:
         raise HeldBack(sentence[0].lower() + sentence[1:].removesuffix("."))
     if not situation.config.allows(proposal.action):
         raise HeldBack("that action is not among `actions` in `config.toml`")
+
+
+def _require_own_files(proposal: Proposal, earlier: list[Proposal]) -> None:
+    """Two imports may stand in one file, and one edit of it would undo the other."""
+    paths = {edit.path for edit in proposal.edits}
+    for other in earlier:
+        if any(edit.path in paths for edit in other.edits):
+            raise HeldBack(
+                f"the proposal for {quote(other.path)} edits the same file, and goes first"
+            )
 
 
 def why_withdraw(claim: Claim, situation: Situation) -> str:

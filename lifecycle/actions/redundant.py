@@ -1,14 +1,15 @@
 """The part of `archive` that is about a lesson which the agent follows without being told."""
 
 from lifecycle.actions import guards, withdrawal, wording
-from lifecycle.actions.editing import lesson_edits
+from lifecycle.actions.editing import archiving
 from lifecycle.actions.interface import Description, HeldBack, Judgement, Proposal
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.lessons.behaviour import SinceArchive
 from lifecycle.evidence.lessons.finding import CLOSE
 from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED, difference_z
-from lifecycle.text import chance, count, percent, quote
+from lifecycle.text import chance, count, quote
 from lifecycle.workspace.changes import REDUNDANT_REASON
+from lifecycle.workspace.checks import CHECKED_CHARACTERS
 from lifecycle.workspace.policy import reads_as_guard_rail
 
 _ACTION = "archive"
@@ -30,7 +31,7 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
     return Proposal(
         action=_ACTION,
         path=case.lesson.path,
-        edits=[lesson_edits.archive(case.lesson, situation.library, REDUNDANT_REASON)],
+        edits=archiving.edits(case.lesson, situation.library, REDUNDANT_REASON),
         reason=REDUNDANT_REASON,
         value=_VALUE_OF_A_TOKEN * case.lesson.tokens * finding.match_rate,
         basis="redundant",
@@ -43,6 +44,8 @@ def _require_dispensable(case: Case, situation: Situation) -> None:
     guards.require_unprotected(case, situation)
     if reads_as_guard_rail(case.lesson, situation.config):
         raise HeldBack("the agent mostly does this unasked, but it is a guard rail")
+    if case.lesson.is_native and len(case.lesson.body) > CHECKED_CHARACTERS:
+        raise HeldBack("the agent does this unasked, but the judge has read only its start")
     guards.require_never_brought_back(case)
     finding = case.finding
     effect = finding.causal
@@ -93,11 +96,10 @@ def describe(proposal: Proposal, case: Case) -> Description:
         title=wording.title(_ACTION, case),
         lead=(
             f"Archiving {wording.name_of(case)} should change nothing that the agent does, and "
-            f"save about {count(case.lesson.tokens, 'token')} in the "
-            f"{percent(finding.match_rate)} of sessions where it fires."
+            f"save about {count(case.lesson.tokens, 'token')} {wording.where_shown(finding)}."
         ),
         merging=(
-            "stops the lesson from being injected; if the habit fades, as it may with a new model, "
+            f"{archiving.result(case.lesson)}; if the habit fades, as it may with a new model, "
             "another pull request brings it back"
         ),
         doubt=lambda: _doubt(case),
@@ -109,6 +111,12 @@ def describe(proposal: Proposal, case: Case) -> Description:
 def _doubt(case: Case) -> str:
     behaviour = case.finding.behaviour
     assert behaviour
+    if case.lesson.is_native:
+        return (
+            "the judge checked the file as a whole. If a part of it has not come up yet, close this "
+            "and give that part a file of its own. The judge also errs: the chance that it is not "
+            f"redundant is {chance(1 - behaviour.redundant)}."
+        )
     return (
         "the judge is a model, and errs. Allowing for that, the chance that the lesson is not "
         f"redundant is {chance(1 - behaviour.redundant)}. If one lapse would be costly, close this."

@@ -33,7 +33,7 @@ class Restore:
         return Proposal(
             action=self.NAME if change.ours else narrow.NAME,
             path=case.lesson.path,
-            edits=[action.undo(change, case, situation)],
+            edits=action.undo(change, case, situation),
             reason=f"the change of {date_of(change.time)} did harm. {detail.removesuffix('.')}",
             value=value_before - _value(aftermath.effect_after, aftermath.rate_after),
             basis="works"
@@ -62,7 +62,9 @@ class Restore:
         return Description(
             title=wording.title(self.NAME, case),
             lead=f"Undoing our last change to {wording.name_of(case)} should {result}.",
-            merging=wording.CHANGES_FIRING,
+            merging="makes the agent load it again"
+            if case.lesson.is_native
+            else wording.CHANGES_FIRING,
             doubt=lambda: wording.doubt_of_drift(case) or doubt,
             notes=[wording.other_routes(case), wording.override(proposal, case)],
             keywords=wording.present_keywords(proposal, case) + returning,

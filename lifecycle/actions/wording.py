@@ -10,6 +10,7 @@ from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.side_effects import Shift
 from lifecycle.text import chance, count, inert, percent, quote, quotes
 from lifecycle.workspace.metrics import MAIN
+from lifecycle.workspace.native import RULES
 
 CHANGES_FIRING = "changes when the lesson fires"
 GRADE_MAY_MISS = (
@@ -26,12 +27,22 @@ _SOLID_CHANCE = 0.97
 
 def title(action: str, case: Case) -> str:
     lesson = case.lesson
+    if lesson.is_native:
+        name = lesson.name or lesson.path.removeprefix(f"{RULES}/").removesuffix(".md")
+        return f"{action.capitalize()} {lesson.kind} {inert(name)}"
     name = posixpath.dirname(lesson.key) if lesson.is_skill else lesson.key.removesuffix(".md")
     return f"{action.capitalize()} lesson {inert(name or lesson.path)}"
 
 
 def name_of(case: Case) -> str:
     return quote(case.lesson.title, _TITLE_CHARACTERS)
+
+
+def where_shown(finding: Finding) -> str:
+    lesson = finding.lesson
+    if not lesson.is_native:
+        return f"in the {percent(finding.match_rate)} of sessions where it fires"
+    return "in each session that opens one of its files" if lesson.paths else "in every session"
 
 
 def grade_name(finding: Finding) -> str:
@@ -86,7 +97,7 @@ def other_routes(case: Case) -> str:
     for kind, matches in routes.most_common():
         if kind != "keyword":
             shares.append(f"{quote(kind)} in {percent(matches / routes.total())}")
-    if not shares:
+    if not shares or case.lesson.is_native:
         return ""
     return f"It also fires with no keyword, which no keyword edit can stop: by {', '.join(shares)}."
 
@@ -102,7 +113,7 @@ def override(
     becomes: str = "a full copy. Upstream fixes to it will stop arriving",
 ) -> str:
     edit = proposal.edits[0]
-    if not is_override(case.lesson, edit):
+    if case.lesson.is_native or not is_override(case.lesson, edit):
         return ""
     shared = quote(case.lesson.link or case.lesson.path)
     return f"The lesson is shared, in {shared}, so {quote(edit.path)} becomes {becomes}."

@@ -19,6 +19,7 @@ def session(name: str, form: str, root: str) -> None:
     session.
     """
     with progress("Reading the logs"):
+        from lifecycle.harnesses.local import LocalTranscripts
         from lifecycle.recorder.judge.notes import read_notes
         from lifecycle.recorder.session import capped_in
         from lifecycle.render.session_view import session_data, session_view
@@ -26,7 +27,7 @@ def session(name: str, form: str, root: str) -> None:
         from lifecycle.workspace.one_session import tell
         from lifecycle.workspace.times import Window
 
-        story = tell(load_workspace(root, Window()), name)
+        story = tell(load_workspace(root, Window(), local=LocalTranscripts(root)), name)
     capped = capped_in(root, story.id)
     notes = read_notes(root, story.id)
     if form == "json":

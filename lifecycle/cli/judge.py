@@ -54,7 +54,7 @@ def judge(
         return
     judging = _judging(root, config)
     if dry_run:
-        sessions = _chosen(_finished(root, names), regrade=regrade)
+        sessions = _chosen(_finished(judging, names, dry_run=True), regrade=regrade)
         results = list(judging.preview(sessions, regrade=regrade))
     else:
         try:
@@ -72,19 +72,32 @@ def judge(
 
 
 def _judging(root: str, config: "Config") -> "Judging":
-    from lifecycle.harnesses.registry import read_conduct
+    from lifecycle.harnesses.registry import read_conduct, read_visit
     from lifecycle.recorder.judge.run import Judging
 
-    return Judging(root, config, read_conduct)
+    return Judging(root, config, read_conduct, read_visit)
 
 
-def _finished(root: str, names: tuple[str, ...]) -> "list[Finished]":
-    from lifecycle.harnesses.registry import transcripts_of
+def _finished(judging: "Judging", names: tuple[str, ...], *, dry_run: bool) -> "list[Finished]":
+    """Those that were recorded, and then those from before the recorder."""
+    from lifecycle.harnesses.local import LocalTranscripts
     from lifecycle.recorder.judge.backlog import finished_sessions
+    from lifecycle.sharing.past import adopt, newcomers
+
+    local = LocalTranscripts(judging.root)
+    past = newcomers(judging.root, judging.config, local)
+    sessions = finished_sessions(judging.root, local.by_session, presume_over=True)
+    sessions += [newcomer.session for newcomer in past]
+    wanted = _ids_named(names, [session.id for session in sessions])
+    if not dry_run:
+        adopt(judging.root, [newcomer for newcomer in past if newcomer.session.id in wanted])
+    return [session for session in sessions if session.id in wanted]
+
+
+def _ids_named(names: tuple[str, ...], ids: list[str]) -> set[str]:
+    """All, if none is named."""
     from lifecycle.workspace.session_ids import sessions_named
 
-    sessions = finished_sessions(root, transcripts_of(root), presume_over=True)
-    ids = [session.id for session in sessions]
     wanted = set()
     for name in names:
         found = sessions_named(name, ids)
@@ -94,7 +107,7 @@ def _finished(root: str, names: tuple[str, ...]) -> "list[Finished]":
                 "machine. `lifecycle judge --dry-run --regrade` lists them."
             )
         wanted.update(found)
-    return [session for session in sessions if session.id in wanted or not names]
+    return wanted or set(ids)
 
 
 def _chosen(sessions: "list[Finished]", *, regrade: bool) -> "list[Finished]":
@@ -104,7 +117,7 @@ def _chosen(sessions: "list[Finished]", *, regrade: bool) -> "list[Finished]":
 def _judge_now(judging: "Judging", names: tuple[str, ...], *, regrade: bool) -> "list[Result]":
     from lifecycle.recorder.trust import is_trusted
 
-    sessions = _finished(judging.root, names)
+    sessions = _finished(judging, names, dry_run=False)
     judging.count(sessions)
     if not judging.config.recorder.judge_command:
         raise LifecycleError(

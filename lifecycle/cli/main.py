@@ -6,13 +6,14 @@ from typing import Any, NoReturn
 
 import click
 
-from lifecycle.cli import inspect, judge, measure, propose, record, setup
+from lifecycle.cli import inspect, judge, measure, native, propose, record, setup
 from lifecycle.cli.options import FOLDER
 from lifecycle.cli.output import say
 from lifecycle.errors import LifecycleError
 from lifecycle.text import printable, quote
 
 _COMMANDS = (
+    native.audit,
     measure.plan,
     measure.apply,
     propose.propose,
@@ -21,6 +22,8 @@ _COMMANDS = (
     measure.bundles,
     measure.weights,
     setup.init,
+    native.split,
+    native.run,
     setup.doctor,
     setup.lint,
     inspect.session,

@@ -140,7 +140,8 @@ class Analysis:
             helps=float(effects.posterior.helps[position]),
             shrunk=float(effects.posterior.mean[position]),
             level=level,
-            observed=columns.observed[position],
+            # A session that no run recorded had its native lessons all the same.
+            observed=None if lesson.is_native else columns.observed[position],
             behaviour=self.checking.behaviours.get(position),
         )
 

@@ -85,6 +85,7 @@ class Logs(NamedTuple):
     sessions: int = 0
     graded: int = 0
     checked: int = 0  # sessions
+    local: int = 0  # sessions whose text is from this machine's transcripts
     judged: int = 0  # sessions whose grade is the judge's
     oldest: float = math.inf
     newest: float = 0.0

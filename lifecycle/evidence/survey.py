@@ -79,6 +79,7 @@ def _logs(analysis: Analysis) -> Logs:
         sessions=len(sessions),
         graded=int(sessions.graded.sum()),
         checked=len(np.unique(workspace.checks.session)),
+        local=workspace.texts.local,
         judged=sum(record.grader == JUDGE for record in graded if record),
         oldest=sessions.oldest,
         newest=sessions.newest,

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
-from lifecycle.errors import LifecycleError
-from lifecycle.harnesses import contrib_hook
-from lifecycle.harnesses.hook_settings import COMMAND, Hook, HookSettings, Wanted, is_ours
-from lifecycle.harnesses.interface import Check, Event, Installation
+from lifecycle.harnesses import claude_settings, contrib_hook
+from lifecycle.harnesses.claude_settings import (
+    PERSONAL,
+    SUBAGENT_TOOLS,
+    home,
+    hooks_in_force,
+    readable_settings,
+)
+from lifecycle.harnesses.hook_settings import is_ours
+from lifecycle.harnesses.interface import Event
 from lifecycle.recorder import delivery
+from lifecycle.recorder.experiment import joining
 from lifecycle.recorder.index import Index, load_index
 from lifecycle.recorder.moments import (
     Compacted,
@@ -25,8 +32,10 @@ from lifecycle.recorder.moments import (
     record,
 )
 from lifecycle.recorder.session import MAIN_AGENT, Session, planned_category
-from lifecycle.workspace.places import repository_of, within
+from lifecycle.workspace.places import within
 from lifecycle.workspace.transcripts import (
+    CLAUDE_HEADING,
+    files_named,
     first_model,
     is_refusal,
     pieces,
@@ -36,32 +45,25 @@ from lifecycle.workspace.transcripts import (
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.lesson import Lesson
 
-NAME = "claude-code"
+NAME = claude_settings.NAME
 PROGRAM = "claude"
+LOADS_NATIVES = True
+INJECTION_HEADING = CLAUDE_HEADING
+
+install = claude_settings.install
+is_set_up = claude_settings.is_set_up
+check = claude_settings.check
 
 ROOM = 10_000  # characters of a hook's context. Of more, the model gets only a preview.
-SHARED = ".claude/settings.json"
-LOCAL = ".claude/settings.local.json"  # the only one that is read in a subfolder or a worktree too
-PERSONAL = "~/.claude/settings.json"
 
 # `--bare` would do as well as `--safe-mode`, but takes no sign-in other than an API key.
 _JUDGE = (
     "claude --print --model haiku --safe-mode --tools '' --no-session-persistence "
     "--output-format json --system-prompt 'You assess records, and answer in JSON.'"
-)
-_SUBAGENT_TOOLS = ("Agent", "Task")
-_HOOKS = (
-    Wanted("SessionStart", seconds=10),
-    Wanted("UserPromptSubmit", seconds=10),
-    Wanted("PreToolUse", seconds=10, matcher="|".join(_SUBAGENT_TOOLS)),
-    Wanted("PostToolUse", seconds=10),
-    Wanted("PostToolUseFailure", seconds=10),
-    Wanted("PostToolBatch", seconds=10),
-    Wanted("SubagentStart", seconds=10),
-    Wanted("SessionEnd", seconds=60),
 )
 # The parts of a tool's response that the model reads. An edit's response also holds the whole
 # former file.
@@ -80,7 +82,6 @@ _RESULT_FIELDS = (
 _REJECTED = "<tool_use_error>"
 _TAIL_BYTES = 1 << 16  # of an output that was saved to a file
 _TRANSCRIPT_TAIL_BYTES = 1 << 20  # enough to pass a row that repeats a whole request
-_IMPORT_DEPTH = 5  # Claude Code's own limit
 
 
 # Events
@@ -105,6 +106,9 @@ def respond(event: Event, root: str) -> Event | None:
         transcript=str(event.get("transcript_path") or ""),
         process=int(process) if process.isdigit() else 0,
     )
+    if "run" in event:
+        _join_run(event, root, session)
+        return None
     if name == "SessionEnd":
         _end(root, session)
         return None
@@ -118,6 +122,13 @@ def respond(event: Event, root: str) -> Event | None:
         return None
     text = delivery.as_context(index, lessons, ROOM)
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+
+
+def _join_run(event: Event, root: str, session: Session) -> None:
+    """A session that is resumed has had its coins, or has had every rule."""
+    if event.get("source") in ("startup", "clear", "fork"):
+        with joining(load_index(root), session) as experiment:
+            experiment.memory.run = event["run"]
 
 
 def _moments(event: Event, root: str) -> Iterator[Moment]:
@@ -135,7 +146,8 @@ def _moments(event: Event, root: str) -> Iterator[Moment]:
         case "PreToolUse", _:
             yield from _before_call(event, root)
         case "PostToolUse", _:
-            yield _call(event, _result_text(event.get("tool_response")) + _saved_output(event))
+            result = _result_text(event.get("tool_response")) + _saved_output(event)
+            yield _call(event, result)._replace(files=_files_opened(event, root))
         case "PostToolUseFailure", _:
             yield _call(event, "" if event.get("is_interrupt") else str(event.get("error") or ""))
         case "PostToolBatch", _:
@@ -149,15 +161,24 @@ def _call(call: Event, result: str) -> Text:
     )
 
 
+def _files_opened(event: Event, root: str) -> list[str]:
+    folder = str(event.get("cwd") or root)
+    named = files_named(str(event.get("tool_name")), event.get("tool_input"))
+    paths = [os.path.normpath(os.path.join(folder, name)) for name in named]
+    return [
+        os.path.relpath(path, root) for path in paths if within(path, root) and os.path.isfile(path)
+    ]
+
+
 def _before_call(event: Event, root: str) -> Iterator[Text]:
-    if event.get("tool_name") in _SUBAGENT_TOOLS:
+    if event.get("tool_name") in SUBAGENT_TOOLS:
         yield _call(event, "")._replace(is_for_subagent=True)
         return
     yield _call(event, "")
     # Settings that send every call here may send no results. The transcript has the last one, a
     # step too late.
     if not any(
-        hook.event == "PostToolUse" and is_ours(hook.command) for hook in _hooks_in_force(root)
+        hook.event == "PostToolUse" and is_ours(hook.command) for hook in hooks_in_force(root)
     ):
         lines = _tail(str(event.get("transcript_path") or ""), _TRANSCRIPT_TAIL_BYTES).splitlines()
         with_results = [line for line in lines if b"tool_result" in line]
@@ -186,7 +207,7 @@ def _saved_output(event: Event) -> str:
     """The end of an output that was too long for the event."""
     response = event.get("tool_response")
     path = response.get("persistedOutputPath") if isinstance(response, dict) else None
-    if not isinstance(path, str) or not within(os.path.realpath(path), os.path.realpath(_home())):
+    if not isinstance(path, str) or not within(os.path.realpath(path), os.path.realpath(home())):
         return ""
     return "\n" + _tail(path, _TAIL_BYTES).decode(errors="replace")
 
@@ -223,7 +244,7 @@ def _end(root: str, session: Session) -> None:
         session = session._replace(model=first_model(lines))
     record(index, session, MAIN_AGENT, [], _surroundings(index, session))
     project_hooks = [
-        hook for file in _readable_settings(root) if file.name != PERSONAL for hook in file.hooks()
+        hook for file in readable_settings(root) if file.name != PERSONAL for hook in file.hooks()
     ]
     runs_project_hooks = any(is_ours(hook.command) for hook in project_hooks)
     end_session(index, session, agent_trusts=runs_project_hooks)
@@ -233,10 +254,15 @@ def _end(root: str, session: Session) -> None:
 
 
 def transcripts(root: str) -> dict[str, str]:
-    folder = os.path.join(_home(), "projects", re.sub(r"[^A-Za-z0-9]", "-", root))
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    files = [name for name in names if name.endswith(".jsonl")]
-    return {name.removesuffix(".jsonl"): os.path.join(folder, name) for name in files}
+    from lifecycle.harnesses import claude_files
+
+    return claude_files.transcripts(root)
+
+
+def read_visit(transcript: str, on_text: Callable[[str], None] | None = None) -> Visit:
+    from lifecycle.harnesses import claude_visit
+
+    return claude_visit.read_visit(transcript, on_text)
 
 
 def read_conduct(transcript: str) -> Conduct:
@@ -255,194 +281,36 @@ def judge_command(root: str) -> str:
 def _surroundings(index: Index, session: Session) -> Surroundings:
     root = index.root
     held_out = os.environ.get(contrib_hook.HOLDOUT_VARIABLE, "")
-    own_texts = cache(lambda: list(_own_texts(root)))
+    texts = cache(lambda: _loaded_texts(root))
     surroundings = Surroundings(
-        loads_by_itself=lambda lesson: any(
-            index.wording(lesson).body in text for text in own_texts()
-        ),
+        loads_by_itself=lambda lesson: any(index.wording(lesson).body in text for text in texts()),
         is_held_out=lambda lesson: (
             bool(held_out) and contrib_hook.is_held_out(lesson.path, held_out)
         ),
     )
-    if any(contrib_hook.is_injector(hook.command) for hook in _hooks_in_force(root)):
+    if any(contrib_hook.is_injector(hook.command) for hook in hooks_in_force(root)):
         return surroundings._replace(
             withheld_by_other=lambda lessons: contrib_hook.withheld_among(lessons, root, session.id)
         )
     return surroundings
 
 
-def _own_texts(root: str) -> Iterator[str]:
-    """Memory files, rules, skills and commands that may load with no hook, and their imports."""
-    import glob
+def _loaded_texts(root: str) -> list[str]:
+    from lifecycle.harnesses.claude_files import own_texts
 
-    projects = {root, repository_of(root) or root, os.environ.get("CLAUDE_PROJECT_DIR") or root}
-    paths = [
-        os.path.join(folder, name)
-        for folder in projects
-        for name in ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-    ]
-    for folder in [_home(), *(os.path.join(project, ".claude") for project in projects)]:
-        for pattern in (
-            "CLAUDE.md",
-            "rules/**/*.md",
-            "commands/**/*.md",
-            "skills/*/*.md",
-            "skills/*/*/*.md",
-        ):
-            paths += glob.glob(os.path.join(glob.escape(folder), pattern), recursive=True)
-    seen = set()
-    for _ in range(1 + _IMPORT_DEPTH):
-        imported = []
-        for path in paths:
-            if os.path.realpath(path) in seen or not os.path.isfile(path):
-                continue
-            seen.add(os.path.realpath(path))
-            with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-                text = file.read()
-                yield text
-                for target in re.findall(r"(?<!\S)@(\S*[\w/])", text):
-                    imported.append(os.path.join(os.path.dirname(path), os.path.expanduser(target)))
-        paths = imported
+    return [text for _, text in own_texts(root)]
 
 
-# Settings
+def instructions(root: str, config: Config) -> list[str]:
+    from lifecycle.harnesses import claude_files
+
+    return claude_files.instructions(root)
 
 
-def _home() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+def launch(root: str, arguments: list[str]) -> list[str]:
+    from lifecycle.harnesses import claude_launch
 
-
-def _read_settings(root: str, name: str) -> HookSettings:
-    path = os.path.join(_home(), "settings.json") if name == PERSONAL else os.path.join(root, name)
-    try:
-        with open(path, encoding="utf-8", newline="") as file:
-            return HookSettings(name, file.read())
-    except FileNotFoundError:
-        return HookSettings(name, None)
-    except UnicodeDecodeError as error:
-        raise LifecycleError(f"`{name}` is not UTF-8. Save the file as UTF-8.") from error
-
-
-def _readable_settings(root: str) -> Iterator[HookSettings]:
-    """Claude Code passes over a broken file, and so does the hook."""
-    for name in (SHARED, LOCAL, PERSONAL):
-        with suppress(LifecycleError, OSError):
-            yield _read_settings(root, name)
-
-
-def _hooks_in_force(root: str) -> list[Hook]:
-    """A session that started in a subfolder does not read the shared file."""
-    started_in = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or root)
-    files = [
-        file
-        for file in _readable_settings(root)
-        if file.name != SHARED or started_in == os.path.realpath(root)
-    ]
-    return [hook for file in files for hook in file.hooks()]
-
-
-def install(root: str, config: Config, *, replace: bool) -> Installation:
-    from lifecycle.workspace.edits import FileEdit
-
-    shared, local, personal = (_read_settings(root, name) for name in (SHARED, LOCAL, PERSONAL))
-    files = (shared, local, personal)
-    if replace and _injectors(personal):
-        raise LifecycleError(
-            f"gptme-contrib's hook is in `{PERSONAL}`, outside this repository. Remove it there."
-        )
-    has_injector = any(_injectors(file) for file in files)
-    has_rate = any(contrib_hook.RATE_VARIABLE in file.env for file in files)
-    # Claude Code runs a command once, however many files have it. So the owner's spelling of ours
-    # is used in all.
-    commands = [hook.command for file in files for hook in file.hooks() if is_ours(hook.command)]
-    command = next(
-        (command for command in commands if not command.startswith("lifecycle hook")), COMMAND
-    )
-    for file in (shared, local):
-        for hook in _injectors(file):
-            if replace:
-                file.rewrite(hook, contrib_hook.without_injector(hook.command))
-            elif not has_rate and contrib_hook.RATE_VARIABLE not in hook.command:
-                file.rewrite(hook, contrib_hook.with_dropout(hook.command, config.recorder.epsilon))
-        _add_our_hooks(file, command)
-    edits = [
-        FileEdit(file.name, file.text, file.rendered())
-        for file in (shared, local)
-        if file.rendered() != file.text
-    ]
-    notes = [
-        f"In Claude Code, `{LOCAL}` makes the recorder work in subfolders and worktrees too. "
-        "It is not committed, so "
-        "a teammate runs `lifecycle init` once for that."
-    ]
-    if has_injector:
-        notes.append(contrib_hook.REPLACED if replace else contrib_hook.STAYS)
-    return Installation(edits, notes, [LOCAL])
-
-
-def _injectors(file: HookSettings) -> list[Hook]:
-    return [hook for hook in file.hooks() if contrib_hook.is_injector(hook.command)]
-
-
-def _add_our_hooks(file: HookSettings, command: str) -> None:
-    for wanted in _HOOKS:
-        right = Hook(wanted.event, wanted.matcher, command)
-        ours = [
-            hook for hook in file.hooks() if hook.event == wanted.event and is_ours(hook.command)
-        ]
-        for hook in ours:
-            if hook != right and hook.command in (command, "lifecycle hook"):
-                file.rewrite(hook, "")
-        if not any(hook.event == wanted.event and is_ours(hook.command) for hook in file.hooks()):
-            file.add(wanted, command)
-
-
-# Checks
-
-
-def is_set_up(root: str) -> bool:
-    return any(os.path.exists(os.path.join(root, name)) for name in (SHARED, LOCAL))
-
-
-def check(root: str, config: Config) -> Iterator[Check]:
-    import shutil
-
-    files = [_read_settings(root, name) for name in (SHARED, LOCAL, PERSONAL)]
-    ours = [hook for file in files for hook in file.hooks() if is_ours(hook.command)]
-    missing = [
-        f"`{wanted.event}`"
-        for wanted in _HOOKS
-        if wanted.event not in [hook.event for hook in ours]
-    ]
-    if missing:
-        yield Check(
-            NAME,
-            "fail",
-            f"It does not call the recorder on {', '.join(missing)}. Run `lifecycle init`.",
-        )
-    elif any(file.data.get("disableAllHooks") for file in files):
-        yield Check(NAME, "fail", "`disableAllHooks` is set in its settings. Remove it.")
-    elif any(hook.command == COMMAND for hook in ours) and not shutil.which("lifecycle"):
-        yield Check(
-            NAME,
-            "fail",
-            "`lifecycle` is not on PATH. Install it with `uv tool install` or `pipx install`.",
-        )
-    elif not any(
-        is_ours(hook.command) for file in files if file.name != SHARED for hook in file.hooks()
-    ):
-        yield Check(
-            NAME,
-            "warn",
-            "A session that starts in a subfolder is not recorded. Run `lifecycle init`.",
-        )
-    else:
-        yield Check(NAME, "ok", "Claude Code calls the recorder.")
-
-    injectors = [hook.command for file in files for hook in _injectors(file)]
-    if injectors:
-        environment = {name: value for file in reversed(files) for name, value in file.env.items()}
-        yield contrib_hook.check(injectors, {**os.environ, **environment})
+    return claude_launch.launch(root, arguments)
 
 
 def remarks(lesson: Lesson) -> Iterator[str]:

@@ -27,9 +27,8 @@ _FRAMES = re.compile(
 
 def read_conduct(path: str) -> Conduct:
     main = _Reader(path)
-    folder = os.path.join(path.removesuffix(".jsonl"), "subagents")
     subagents = []
-    for file in glob.glob(os.path.join(glob.escape(folder), "**/*.jsonl"), recursive=True):
+    for file in subagent_files(path):
         position = main.calls.get(_call_that_started(file), len(main.conduct.steps) - 1)
         subagents.append((position, _Reader(file).conduct))
     # From the last, so that the positions of the others hold. Files are named at random.
@@ -37,6 +36,11 @@ def read_conduct(path: str) -> Conduct:
     for position, subagent in subagents:
         main.conduct.add_subagent(subagent, after=position)
     return main.conduct
+
+
+def subagent_files(transcript: str) -> list[str]:
+    folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
+    return glob.glob(os.path.join(glob.escape(folder), "**/*.jsonl"), recursive=True)
 
 
 def _call_that_started(transcript: str) -> str:

@@ -6,22 +6,26 @@ That part needs gptme itself: see gptme_plugin.py.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lifecycle.harnesses.interface import Check, Event, Installation
 from lifecycle.workspace import places
+from lifecycle.workspace.transcripts import GPTME_HEADING
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.lesson import Lesson
 
 NAME = "gptme"
 PROGRAM = "gptme"
+LOADS_NATIVES = False
+INJECTION_HEADING = GPTME_HEADING
 
 _HOW_TO_INSTALL = "`pipx inject gptme SOURCE`, or `uv tool install gptme --with SOURCE`"
 _IMPORT_SECONDS = 20
@@ -53,6 +57,13 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     return Installation([], notes, [])
 
 
+def instructions(root: str, config: Config) -> list[str]:
+    import glob
+
+    patterns = config.always_loaded if is_set_up(root) or transcripts(root) else ["AGENTS.md"]
+    return [path for pattern in patterns for path in sorted(glob.glob(pattern, root_dir=root))]
+
+
 def is_set_up(root: str) -> bool:
     return os.path.exists(os.path.join(root, places.GPTME_CONFIG))
 
@@ -67,12 +78,15 @@ def _conversations(root: str) -> Iterator[tuple[Path, str]]:
     import tomllib
     from pathlib import Path
 
+    from lifecycle.workspace.worktrees import Worktrees
+
+    worktrees = Worktrees(root)
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     logs = Path(os.environ.get("GPTME_LOGS_HOME") or f"{data}/gptme/logs")
     for settings in sorted(logs.glob("*/config.toml"), key=os.path.getmtime):
         with suppress(OSError, ValueError, KeyError, TypeError):
             chat = tomllib.loads(settings.read_text("utf-8"))["chat"]
-            is_here = os.path.realpath(os.path.expanduser(chat["workspace"])) == root
+            is_here = worktrees.hold(chat["workspace"])
             if is_here and not settings.with_name("subagent-meta.json").exists():
                 yield settings.parent, str(chat.get("model") or "")
 
@@ -81,6 +95,17 @@ def read_conduct(transcript: str) -> Conduct:
     from lifecycle.harnesses import gptme_transcript
 
     return gptme_transcript.read_conduct(transcript)
+
+
+def read_visit(transcript: str, on_text: Callable[[str], None] | None = None) -> Visit:
+    from lifecycle.harnesses import gptme_visit
+
+    return gptme_visit.read_visit(transcript, on_text)
+
+
+def launch(root: str, arguments: list[str]) -> list[str]:
+    """It loads no rules, and its lessons are the plugin's business."""
+    return arguments
 
 
 def judge_command(root: str) -> str:

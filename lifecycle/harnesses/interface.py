@@ -5,11 +5,12 @@ The hook imports every such file, so each imports what is heavy late.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.edits import FileEdit
     from lifecycle.workspace.lesson import Lesson
@@ -33,6 +34,8 @@ class Installation(NamedTuple):
 class Harness(Protocol):
     NAME: str  # as logs give it
     PROGRAM: str
+    LOADS_NATIVES: bool  # rules, imports and skills, from `.claude/`
+    INJECTION_HEADING: str  # under which lessons stand in its transcripts
 
     def recognises(self, event: Event) -> bool:
         """Whether this agent sent an event to `lifecycle hook`. Agents run each other's hooks."""
@@ -46,6 +49,9 @@ class Harness(Protocol):
         `replace` allows taking the place of another injector.
         """
 
+    def instructions(self, root: str, config: Config) -> list[str]:
+        """The workspace's files that it loads at every start, but for native lessons' own."""
+
     def is_set_up(self, root: str) -> bool:
         """Whether the repository has settings for this agent."""
 
@@ -54,6 +60,18 @@ class Harness(Protocol):
 
     def read_conduct(self, transcript: str) -> Conduct:
         """What the agent and its subagents did. May raise OSError or LifecycleError."""
+
+    def read_visit(self, transcript: str, on_text: Callable[[str], None] | None = None) -> Visit:
+        """Which guidance a session met. `on_text` gets each text that keywords are matched in.
+
+        Its memory does not grow with the transcript. May raise OSError.
+        """
+
+    def launch(self, root: str, arguments: list[str]) -> list[str]:
+        """The agent's arguments, with those that switch off the withheld native lessons.
+
+        Raises LifecycleError, with the reason, if none can be withheld.
+        """
 
     def judge_command(self, root: str) -> str:
         """The agent's own CLI as a judge: a small model, with no tools, hooks or context."""

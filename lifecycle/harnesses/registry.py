@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lifecycle.harnesses import claude_code, gptme
@@ -11,8 +12,10 @@ from lifecycle.workspace.session_ids import public_id
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
     from lifecycle.recorder.judge.backlog import Transcript
+    from lifecycle.recorder.visit import Visit
 
 HARNESSES: tuple[Harness, ...] = (claude_code, gptme)
+_BY_NAME = {harness.NAME: harness for harness in HARNESSES}
 
 
 def transcripts_of(root: str) -> dict[str, Transcript]:
@@ -27,5 +30,8 @@ def transcripts_of(root: str) -> dict[str, Transcript]:
 
 
 def read_conduct(transcript: Transcript) -> Conduct:
-    by_name = {harness.NAME: harness for harness in HARNESSES}
-    return by_name[transcript.harness].read_conduct(transcript.path)
+    return _BY_NAME[transcript.harness].read_conduct(transcript.path)
+
+
+def read_visit(transcript: Transcript, on_text: Callable[[str], None] | None = None) -> Visit:
+    return _BY_NAME[transcript.harness].read_visit(transcript.path, on_text)

@@ -1,6 +1,6 @@
 """One coin for each session and lesson, logged in both arms, and one delivery for each context."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from lifecycle.recorder import lines
@@ -11,6 +11,7 @@ from lifecycle.recorder.matching import Match
 from lifecycle.recorder.session import Memory, Session, recall, remember
 from lifecycle.workspace import unsynced
 from lifecycle.workspace.disk import locked
+from lifecycle.workspace.matcher import NATIVE_ROUTE, is_triggered
 from lifecycle.workspace.places import FALLBACK, private_path
 from lifecycle.workspace.session_ids import digest, public_id, public_model
 
@@ -18,10 +19,13 @@ _COIN_BYTES = 8
 _BUNDLE_COIN = "\nbundle"  # no lesson has this name
 
 
+def draw(session: str, name: str) -> float:
+    """From 0 to 1. A hash, so that a coin holds even where the memory of it is lost."""
+    return float(int.from_bytes(digest(f"{session}\n{name}")[:_COIN_BYTES]) / 256**_COIN_BYTES)
+
+
 def is_kept(session: str, name: str, rate: float) -> bool:
-    """A hash, so that the coin holds even where the memory of it is lost."""
-    draw = int.from_bytes(digest(f"{session}\n{name}")[:_COIN_BYTES])
-    return bool(draw >= rate * 256**_COIN_BYTES)
+    return draw(session, name) >= rate
 
 
 class Experiment:
@@ -112,6 +116,28 @@ class Experiment:
         if not lesson.is_private:
             arm = self.line["matched"] if kept else self.line["withheld"]
             arm.append(Mention(path=lesson.path, effective_epsilon=rate, matched_by=found.routes))
+
+    def note_natives(self, files: Sequence[str]) -> None:
+        """Log those that are loaded by now, or would be but for their coins.
+
+        `files` are those that the agent has just opened.
+        """
+        run = self.memory.run
+        if run is None:
+            return
+        for lesson in self.index.natives:
+            if lesson.path in self.memory.natives or lesson.path in run["absent"]:
+                continue
+            if lesson.triggers and not is_triggered(lesson.triggers, files):
+                continue
+            self.memory.natives.append(lesson.path)
+            kept = lesson.path not in run["withheld"]
+            rate = run["rates"].get(lesson.path, 0.0)
+            if rate:
+                self.memory.kept[lesson.path] = kept
+            arm = self.line["matched"] if kept else self.line["withheld"]
+            arm.append(Mention(path=lesson.path, effective_epsilon=rate, matched_by=[NATIVE_ROUTE]))
+            self.line["run"] = run["id"]
 
     def _flip_bundle(self, allowed: list[Entry]) -> list[Entry]:
         bundles = self.index.bundles

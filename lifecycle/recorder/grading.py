@@ -44,6 +44,10 @@ def store_usage(root: str, session: str, usage: Mapping[str, float]) -> None:
     _store(root, session, {"usage": usage})
 
 
+def store_phrases(root: str, session: str, phrases: list[str]) -> None:
+    _store(root, session, {"phrases": phrases})
+
+
 def _store(root: str, session: str, fields: dict[str, object]) -> None:
     head = {
         "v": VERSION,

@@ -11,7 +11,7 @@ from lifecycle.recorder.faults import noting_faults
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
 
-LAYOUT = 3  # of the cache; raise it with any change to what is stored
+LAYOUT = 4  # of the cache; raise it with any change to what is stored
 
 Stamp = list[int] | None
 
@@ -37,6 +37,17 @@ class Entry(NamedTuple):
     is_private: bool  # git ignores it, so not even its name is logged
 
 
+class Native(NamedTuple):
+    """An active rule, import or skill that the model is told of."""
+
+    path: str
+    file: str
+    kind: str
+    name: str  # of a skill
+    triggers: Sequence[str]  # expressions for the files that bring a rule on; empty: always loaded
+    rate: float
+
+
 class Wording(NamedTuple):
     body: str
     rule: str
@@ -49,6 +60,7 @@ class Settings(NamedTuple):
     max_per_tool: int
     max_per_session: int
     token_budget: int
+    max_withheld_rules: int
     grader: str
     sync: bool
     gptme_plugin: bool
@@ -60,6 +72,7 @@ class Contents(NamedTuple):
     settings: Settings
     lessons: list[Entry]
     bundles: dict[str, list[str]]
+    natives: list[Native]
 
 
 class Index:
@@ -69,15 +82,16 @@ class Index:
     """
 
     def __init__(self, root: str, contents: str, wordings: str) -> None:
-        stamps, settings, lessons, bundles = json.loads(contents)
+        stamps, settings, lessons, bundles, natives = json.loads(contents)
         self.root = root
         self.stamps: dict[str, Stamp] = stamps
         self.settings = Settings(*settings)
         self.lessons = [Entry(*fields) for fields in lessons]
         self.bundles: dict[str, list[str]] = bundles
+        self.natives = [Native(*fields) for fields in natives]
         self._encoded_wordings = wordings
 
-    def wording(self, lesson: Entry) -> Wording:
+    def wording(self, lesson: Entry | Native) -> Wording:
         return Wording(*self._wordings[lesson.path])
 
     def with_paths(self, paths: Sequence[str]) -> list[Entry]:

@@ -3,10 +3,11 @@
 import json
 import time
 
-from lifecycle.recorder.index import Contents, Entry, Settings, Stamp, Wording, stamp
+from lifecycle.recorder.index import Contents, Entry, Native, Settings, Stamp, Wording, stamp
 from lifecycle.workspace import places
 from lifecycle.workspace.config import Config, Recorder, load_config, read_toml
 from lifecycle.workspace.files import read_text
+from lifecycle.workspace.globs import path_expressions
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import Library, ignored_lessons, load_library
 from lifecycle.workspace.policy import (
@@ -29,13 +30,15 @@ def build(root: str) -> tuple[str, str]:
     library = load_library(root, config)
     manifest = load_manifest(root, config.manifest)
     watched = [*_WATCHED, config.manifest, *library.visited]
+    private = ignored_lessons(root, library)
     contents = Contents(
         stamps={path: _settled_stamp(root, path, started) for path in watched},
         settings=_settings(
             config, manifest, is_configured="lifecycle" in read_toml(root, places.CONFIG)
         ),
-        lessons=_entries(root, library, config, manifest, load_weights(root)),
+        lessons=_entries(library, config, manifest, load_weights(root), private),
         bundles=parse_bundles(read_text(root, places.BUNDLES)) if config.bundles else {},
+        natives=_natives(library, config, manifest, private),
     )
     return _encode(contents, library)
 
@@ -46,9 +49,8 @@ def build_without_settings(root: str) -> tuple[str, str]:
     library = load_library(root, config)
     manifest = Manifest(config.manifest)
     settings = _settings(config, manifest, is_configured=False)
-    return _encode(
-        Contents({}, settings, _entries(root, library, config, manifest, {}), {}), library
-    )
+    lessons = _entries(library, config, manifest, {}, ignored_lessons(root, library))
+    return _encode(Contents({}, settings, lessons, {}, []), library)
 
 
 def _encode(contents: Contents, library: Library) -> tuple[str, str]:
@@ -69,6 +71,7 @@ def _settings(config: Config, manifest: Manifest, *, is_configured: bool) -> Set
         max_per_tool=recorder.max_per_tool,
         max_per_session=recorder.max_per_session,
         token_budget=recorder.token_budget,
+        max_withheld_rules=recorder.max_withheld_rules,
         grader=recorder.grader_command,
         sync=recorder.sync,
         gptme_plugin=recorder.gptme_plugin,
@@ -77,9 +80,12 @@ def _settings(config: Config, manifest: Manifest, *, is_configured: bool) -> Set
 
 
 def _entries(
-    root: str, library: Library, config: Config, manifest: Manifest, weights: dict[str, float]
+    library: Library,
+    config: Config,
+    manifest: Manifest,
+    weights: dict[str, float],
+    private: set[str],
 ) -> list[Entry]:
-    private = ignored_lessons(root, library)
     return [
         _entry(
             lesson,
@@ -89,8 +95,23 @@ def _entries(
             is_private=lesson.path in private,
         )
         for lesson in library.lessons
-        if lesson.active
+        if lesson.active and not lesson.is_native
     ]
+
+
+def _natives(
+    library: Library, config: Config, manifest: Manifest, private: set[str]
+) -> list[Native]:
+    natives = []
+    for lesson in library.lessons:
+        is_shown = lesson.active and lesson.body and not lesson.is_for_users_only
+        if lesson.is_native and is_shown and lesson.path not in private:
+            rate = withholding_rate(lesson, config, manifest)
+            triggers = path_expressions(lesson.paths)
+            natives.append(
+                Native(lesson.path, lesson.file, lesson.kind, lesson.name, triggers, rate)
+            )
+    return natives
 
 
 def _entry(

@@ -30,6 +30,7 @@ class CoinLine(TypedDict):
     matched: list[Mention]
     trials: NotRequired[list[Mention]]
     bundle: NotRequired[BundleCoin]
+    run: NotRequired[str]
     v: NotRequired[int]
     harness: NotRequired[str]
     model: NotRequired[str]

@@ -15,6 +15,7 @@ class Text(NamedTuple):
     text: str
     is_prompt: bool = False
     tools: Sequence[str] = ()
+    files: Sequence[str] = ()  # that the call opened
     is_for_subagent: bool = False  # it is also the prompt of a subagent that is about to start
     is_late: bool = False  # the model has acted on it already
 
@@ -114,6 +115,7 @@ def _flip_coins(
         return not (text.is_late or is_being_read or surroundings.loads_by_itself(lesson))
 
     bundle = experiment.begin(allowed)
+    experiment.note_natives(text.files)
     places = index.settings.max_per_prompt if text.is_prompt else index.settings.max_per_tool
     admitted = experiment.within_caps(match(allowed, text.text, text.tools), places)
     experiment.count_trials(matching_trials(allowed, text.text))

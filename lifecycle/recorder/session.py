@@ -7,7 +7,7 @@ import json
 import os
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
@@ -37,8 +37,25 @@ class Session(NamedTuple):
     process: int = 0  # the agent's, if it is known
 
 
+class Run(TypedDict):
+    """The coins that `lifecycle run` flipped for one process. Native lessons go by their paths."""
+
+    id: str
+    rates: dict[str, float]  # of those that had a coin
+    withheld: list[str]
+    absent: list[str]  # those that this process would not load anyway
+
+
 def is_switched_off() -> bool:
     return os.environ.get(OFF_SWITCH) == "off"
+
+
+def is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (ProcessLookupError, PermissionError):  # another user's process is not the agent
+        return False
+    return True
 
 
 def planned_category() -> str:
@@ -66,6 +83,8 @@ class Memory:
         self.delivered: dict[str, list[str]] = {}  # by context
         self.for_subagents: list[str] = []  # matched by the prompts of those about to start
         self.subagents_awaited = 0
+        self.run: Run | None = None
+        self.natives: list[str] = []  # those that are logged. Only those with a coin are in `kept`.
         # For the judge, which may have to catch up on a session that never said that it ended.
         self.name = ""  # the session's id, as the agent spells it
         self.harness = ""

@@ -1,7 +1,7 @@
 """The parts of one lesson's case, which pull requests and `explain` share."""
 
 from lifecycle.actions.plan import Outcome
-from lifecycle.actions.wording import grade_name
+from lifecycle.actions.wording import grade_name, where_shown
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.lessons.finding import HIGH_MATCH_RATE, LARGE_GAP, Finding
 from lifecycle.evidence.statistics.estimate import Estimate
@@ -83,6 +83,10 @@ def observational(finding: Finding) -> Paragraph:
 
 def rule(finding: Finding) -> Paragraph:
     lesson = finding.lesson
+    if lesson.is_native:
+        said = quote(lesson.description or lesson.body)
+        cost = f"about {lesson.tokens:,} tokens {where_shown(finding)}"
+        return Paragraph(f"The {lesson.kind}: {said} It costs {cost}.")
     return Paragraph(
         f"The rule: {quote(lesson.rule or lesson.title)} It costs about {lesson.tokens:,} tokens "
         f"each time, and matches {percent(finding.match_rate)} of sessions."

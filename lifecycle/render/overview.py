@@ -42,22 +42,25 @@ def next_step(situation: Situation) -> str:
     step = ""
     if not situation.cases:
         step = (
-            f"No lessons were found in {quotes(situation.library.listed)}. Write one there, or set "
-            "`lesson_dirs` in `config.toml`."
+            f"No lessons were found in {quotes(situation.library.listed)}, and no rules or skills. "
+            "Write one there, or set `lesson_dirs` in `config.toml`. `lifecycle split` makes rules "
+            "of a `CLAUDE.md`, and `lifecycle audit` shows what that costs."
         )
     elif not logs.logged and logs.window != Window():
         step = "No logged session falls in this period. Try a wider `--since` or `--until`."
     elif not logs.logged:
         step = (
             "There are no logs yet. Run `lifecycle init` to install the recorder, and use the "
-            "agent. `lifecycle sync` fetches your team's logs."
+            "agent. `lifecycle sync` fetches your team's logs, and `lifecycle audit` needs none."
         )
+    elif not logs.matches and any(case.lesson.is_native for case in situation.active):
+        step = "Rules and skills get coins only under `lifecycle run -- claude`."
     elif not logs.graded and situation.config.recorder.judge_command:
         step = "No session has a grade yet. `lifecycle judge` grades those on this machine."
     elif not logs.graded:
         step = (
             "No session has a grade, and commits do not count as one. `lifecycle init` sets up a "
-            "judge. Or set `recorder.grader`, or give grades with `lifecycle grade`."
+            "judge, for `lifecycle judge`. Or set `recorder.grader`, or use `lifecycle grade`."
         )
     elif logs.matches and not logs.coins:
         step = (

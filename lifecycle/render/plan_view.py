@@ -3,6 +3,7 @@
 from lifecycle.actions.interface import Proposal
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Situation
+from lifecycle.evidence.keywords.words import is_stock_word
 from lifecycle.render import behaviour_parts, overview, pull_request
 from lifecycle.render.diffs import changed_lines
 from lifecycle.render.document import (
@@ -15,7 +16,7 @@ from lifecycle.render.document import (
     shortened,
 )
 from lifecycle.render.measurement import measured_by
-from lifecycle.text import count, quote, signed
+from lifecycle.text import count, printable, quote, signed
 
 # How many of each are shown.
 _DIFF_LINES = 40
@@ -38,7 +39,7 @@ def plan_view(plan: Plan) -> list[Block]:
     blocks += overview.close_to_a_verdict(plan)
     if not situation.logs.matches:  # then the keywords are all that there is to check
         blocks += _keywords(situation)
-    blocks += paragraphs(overview.next_step(situation))
+    blocks += paragraphs(_private_text(plan), overview.next_step(situation))
     if plan.proposals:
         hint = "`lifecycle apply` edits the files; `lifecycle propose` opens PRs."
         blocks.append(Paragraph(f"{count(len(plan.proposals), 'proposal')}. {hint}", "dim"))
@@ -55,7 +56,7 @@ def applied_view(plan: Plan) -> list[Block]:
     return [
         *overview.opening(plan.situation),
         *section("Applied", shortened(done, _APPLIED)),
-        Paragraph(summary),
+        *paragraphs(summary, _private_text(plan)),
     ]
 
 
@@ -73,7 +74,10 @@ def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
         text += f" Leave-one-out says {signed(finding.observed.within.delta)}."
     lines = []
     for edit in proposal.edits:
-        lines += changed_lines(edit, names_the_file=edit.path != proposal.path)
+        if proposal.case and proposal.case.lesson.is_native and None in (edit.before, edit.after):
+            lines.append(printable(f"-{edit.path}" if edit.after is None else f"+{edit.path}"))
+        else:
+            lines += changed_lines(edit, names_the_file=edit.path != proposal.path)
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f" …and {len(lines) - _DIFF_LINES} more lines"]
     return [
@@ -82,6 +86,16 @@ def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
         Paragraph(text),
         Diff("\n".join(lines)),
     ]
+
+
+def _private_text(plan: Plan) -> str:
+    local = plan.situation.logs.local
+    if not (local and any(proposal.add or proposal.remove for proposal in plan.proposals)):
+        return ""
+    return (
+        f"Keywords were replayed over {count(local, 'transcript')} on this machine, which `propose` "
+        "does not read. A phrase found in them leaves it only if you apply and commit that edit."
+    )
 
 
 def _misjudged(situation: Situation) -> list[Block]:
@@ -97,10 +111,11 @@ def _misjudged(situation: Situation) -> list[Block]:
 
 
 def _keywords(situation: Situation) -> list[Block]:
+    """With no logs to go by, only a lone stock word is sure to be too broad."""
     lines = []
     for case in situation.active:
         for keyword in case.health().keywords:
-            if keyword.detail:
+            if keyword.status == "dead" or (keyword.detail and is_stock_word(keyword.text)):
                 state = f"{quote(keyword.text)} is {keyword.status}: {keyword.detail}"
                 lines.append(f"{quote(case.lesson.path)}: {state}.")
     return section("Keywords to look at", shortened(lines, _KEYWORDS))

@@ -73,7 +73,7 @@ def _evidence(proposal: Proposal, description: Description, case: Case) -> list[
         Paragraph(f"**Why:** {proposal.reason}."),
         *(_grades(case) if proposal.question == "grade" else []),
         *behaviour_parts.shifts_of(case),
-        _keywords(proposal, description, case),
+        *([] if case.lesson.is_native else [_keywords(proposal, description, case)]),
         lesson_parts.rule(case.finding),
         *paragraphs(*description.notes),
         *sessions_to_look_at(proposal, case),

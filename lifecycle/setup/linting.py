@@ -33,7 +33,8 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
 def _chosen(root: str, files: Sequence[str]) -> list[Lesson]:
     copies = []
     for lesson in load_library(root, load_config(root)).lessons:
-        copies += lesson.copies
+        if not lesson.is_native:
+            copies += lesson.copies
     if not files:
         return [copy for copy in copies if not copy.submodule]
     wanted = set(map(os.path.realpath, files))

@@ -9,7 +9,8 @@ from functools import cached_property
 from lifecycle.recorder.session import remembered_sessions
 from lifecycle.sharing.bookmarks import Bookmarks
 from lifecycle.sharing.privacy import Censor, Row
-from lifecycle.workspace import git, places, unsynced
+from lifecycle.sharing.published import published_files
+from lifecycle.workspace import places, unsynced
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.events import Dropout, Injection, read_lines
 from lifecycle.workspace.files import LOG_LIMIT, LogFile, log_files, read_bytes
@@ -118,13 +119,7 @@ class _Copier:
 
     @cached_property
     def _already_shared(self) -> set[str]:
-        """The files that the bot can read on the remote's base branch."""
-        base = self.config.github.base
-        for name in [base] if base else ["HEAD", "main", "master"]:
-            commit = git.commit_of(self.root, f"refs/remotes/origin/{name}")
-            if commit:
-                return git.files_as_in(self.root, commit)
-        return set()
+        return published_files(self.root, self.config)
 
 
 def _usual_sources(root: str) -> list[str]:

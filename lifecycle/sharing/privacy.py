@@ -78,7 +78,7 @@ class Censor:
         return {name: value for name, value in row.items() if value not in (None, "", {})}
 
     def _checks(self, record: Record) -> Row:
-        checks = {self._shared_path(path): check for path, check in record.checks.items()}
+        checks = {self.shared_path(path): check for path, check in record.checks.items()}
         checks.pop("", None)
         return dict(msgspec.to_builtins(checks))
 
@@ -95,7 +95,7 @@ class Censor:
         return tuple(map(self._entry, entries))
 
     def _entry(self, entry: Entry) -> Entry:
-        path = self._shared_path(entry.path)
+        path = self.shared_path(entry.path)
         if not path:
             return _NAMELESS
         return Entry(
@@ -104,7 +104,7 @@ class Censor:
             entry.matched_by and tuple(map(_bare_route, entry.matched_by)),
         )
 
-    def _shared_path(self, logged: str) -> str:
+    def shared_path(self, logged: str) -> str:
         if logged not in self._public_paths:
             self._public_paths[logged] = self._public_path(logged)
         return self._public_paths[logged]

@@ -9,6 +9,7 @@ from lifecycle.errors import LifecycleError
 from lifecycle.recorder.session import forget_old_sessions
 from lifecycle.sharing import branch
 from lifecycle.sharing.gather import gather
+from lifecycle.sharing.phrase_counts import count_phrases
 from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.disk import locked, next_turn, replace_file
@@ -78,6 +79,7 @@ def _sync_and_note_failure(root: str, config: Config, ledger: Ledger) -> Synced:
 def _sync(root: str, config: Config, ledger: Ledger) -> Synced:
     try:
         gather(root, config, ledger)
+        count_phrases(root, config)
     except (LifecycleError, OSError) as error:
         # Another tool's broken file must not hold up our own logs.
         ledger.add(Severity.WARNING, str(error))

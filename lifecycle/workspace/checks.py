@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+CHECKED_CHARACTERS = 4000  # of a native lesson, which has no Rule to stand for it
 USAGE_NAMES = ("tokens", "calls")
 CHECKS_FORM = '{"PATH": {"relevant": true, "followed": false}}'
 

@@ -26,6 +26,7 @@ class Matches:
 
     session: Ints
     lesson: Ints
+    owner: Ints  # the session whose coin it is: the first of a run that shares it, else its own
     kept: Bools
     epsilon: Floats  # the chance of being withheld
     at_start: Bools  # matched at the session's first event, so before any coin could act
@@ -47,6 +48,20 @@ class Matches:
     @property
     def is_coin(self) -> Bools:
         return (self.epsilon > 0) & (self.epsilon < 1)
+
+    @property
+    def coin_numbers(self) -> Ints:
+        """From 0. Rows that share a coin have the same."""
+        pairs = self.owner * (self.lesson.max(initial=0) + 1) + self.lesson
+        return np.unique(pairs, return_inverse=True)[1]
+
+    @property
+    def is_first_of_its_coin(self) -> Bools:
+        if (self.owner == self.session).all():
+            return np.ones(len(self), bool)
+        is_first = np.zeros(len(self), bool)
+        is_first[np.unique(self.coin_numbers, return_index=True)[1]] = True
+        return is_first
 
     @property
     def centred(self) -> Floats:
@@ -167,6 +182,7 @@ def first_coins(
     return Matches(
         session=session[first],
         lesson=lesson[first],
+        owner=session[first],
         kept=mentions.kept[first],
         epsilon=rate,
         at_start=timeline.at_start[line],

@@ -40,6 +40,7 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     max_per_tool: Count = 3
     max_per_session: Count = 20
     token_budget: Count = 50_000
+    max_withheld_rules: Count = 3
     grader: str = "none"
     judge: str = "none"
     judge_seconds: Annotated[float, Meta(gt=0, le=DAY)] = 180

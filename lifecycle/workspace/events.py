@@ -29,6 +29,7 @@ class Form(IntEnum):
     HOOK = 1  # gptme-contrib's hook
     CORE = 2  # gptme's library
     OURS = 3  # our recorder, or another that keeps its contract
+    PAST = 4  # nobody at the time: it was read from its transcript
 
 
 class Entry(Struct, gc=False, omit_defaults=True):
@@ -60,6 +61,8 @@ class Dropout(Line, gc=False):
     )
     trials: tuple[Entry, ...] = ()
     bundle: BundleCoin | None = None
+    run: str | None = None  # sessions of one run share the coins of their native lessons
+    past: bool = False
     category: str | None = None
     obeys_category: bool = True
     harness: str | None = None
@@ -121,6 +124,7 @@ class Log:
         self.guarded: set[str] = set()
         self.contexts: dict[str, Context] = {}
         self.bundles: dict[str, BundleCoin] = {}
+        self.runs: dict[str, str] = {}
         self.trials: dict[str, list[Entry]] = defaultdict(list)
 
     def add_dropouts(self, lines: list[Dropout]) -> None:
@@ -133,6 +137,8 @@ class Log:
                 self._add_context(session, line)
             if line.bundle:
                 self.bundles.setdefault(session, line.bundle)
+            if line.run:
+                self.runs.setdefault(session, line.run)
             if line.trials:
                 self.trials[session] += line.trials
 
@@ -168,6 +174,8 @@ class Log:
 
 
 def _form(line: Dropout) -> Form:
+    if line.past:
+        return Form.PAST
     if line.matched is None:
         return Form.HOOK
     entries = line.withheld or line.matched

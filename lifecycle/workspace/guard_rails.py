@@ -45,9 +45,11 @@ _FOLDERS = frozenset(["safety", "security", "guardrails", "guard-rails"])
 def guard_rail_topic(lesson: Lesson) -> str:
     """What it guards, by its title, Rule, keywords and folder.
 
-    Empty if it does not read as a guard rail.
+    A native lesson may say many things, so all its text counts. Empty if it does not read as a
+    guard rail.
     """
-    return _topic(lesson.key, f"{lesson.title}\n{lesson.rule}", "\n".join(lesson.keywords))
+    statement = f"{lesson.description}\n{lesson.body}" if lesson.is_native else lesson.rule
+    return _topic(lesson.key, f"{lesson.title}\n{statement}", "\n".join(lesson.keywords))
 
 
 @cache
@@ -58,6 +60,6 @@ def _topic(key: str, statement: str, keywords: str) -> str:
             return topic
     if re.search(rf"\b(?:{_DESTRUCTIVE_COMMAND})\b", keywords.lower()):
         return "destructive commands"
-    if _FOLDERS.intersection(key.lower().split("/")[:-1]):
+    if _FOLDERS.intersection(key.lower().removesuffix(".md").split("/")):
         return "safety"
     return ""

@@ -11,13 +11,14 @@ from lifecycle.workspace import git
 from lifecycle.workspace.changes import UNCOMMITTED, Past, Version, past_of
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.library import Library
-from lifecycle.workspace.revisions import Revision, Revisions, read_revisions
+from lifecycle.workspace.native import ARCHIVE, RULES, SKILLS
+from lifecycle.workspace.native_history import native_pasts
+from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions, read_revisions
 
 SHALLOW = (
     "This is a shallow clone, so moves, rewrites and reverts of lessons cannot be seen. "
     "Run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout."
 )
-_VERSIONS_READ = 50  # of one lesson; this bounds the time
 
 
 @dataclass
@@ -40,7 +41,11 @@ def read_history(root: str, library: Library, state_files: list[str]) -> History
         lessons = [
             lesson for lesson in library.lessons if library.submodule_of(lesson.file) == repository
         ]
-        history.pasts |= _read_pasts(os.path.join(root, repository), revisions, lessons)
+        folder = os.path.join(root, repository)
+        injected = [lesson for lesson in lessons if not lesson.is_native]
+        native = [lesson for lesson in lessons if lesson.is_native and not lesson.fault]
+        history.pasts |= _read_pasts(folder, revisions, injected)
+        history.pasts |= native_pasts(folder, revisions, native)
         _follow_moves(revisions, history)
         for path in state_files:
             _follow_state(path, revisions, history)
@@ -50,8 +55,11 @@ def read_history(root: str, library: Library, state_files: list[str]) -> History
 def _paths_by_repository(library: Library, state_files: list[str]) -> dict[str, list[str]]:
     """The workspace's own repository has the empty name."""
     linked = [lesson.link for lesson in library.lessons if lesson.link and not lesson.fault]
+    native = [lesson.file for lesson in library.lessons if lesson.kind == "import"]
+    if any(lesson.is_native for lesson in library.lessons):
+        native += [RULES, SKILLS, ARCHIVE]
     paths = {"": list(state_files)}
-    for path in [*library.folders, *linked]:
+    for path in [*library.folders, *linked, *native]:
         repository = library.submodule_of(path)
         if repository not in library.absent:
             paths.setdefault(repository, []).append(path)
@@ -88,8 +96,8 @@ def _read_pasts(repository: str, revisions: Revisions, lessons: list[Lesson]) ->
         chain = [revision for revision in revisions.by_path.get(lesson.file, []) if revision.blob]
         was_ever_different = {revision.blob for revision in chain} - {_blob_name(lesson.text)}
         if not lesson.fault and (lesson.shadows or was_ever_different):
-            chains.append((lesson, chain[-_VERSIONS_READ:]))
-            for revision in chain[-_VERSIONS_READ:]:
+            chains.append((lesson, chain[-VERSIONS_READ:]))
+            for revision in chain[-VERSIONS_READ:]:
                 wanted |= {revision.blob, revision.merged}
     objects = git.read_objects(repository, list(wanted - {""}))
     texts = {name: data.decode(errors="replace") for name, data in objects.items()}

@@ -22,11 +22,12 @@ class Identities:
     by_folded_path: dict[str, int]
     by_key: dict[str, int]  # folded
     absent: list[str]  # submodules, folded and between slashes
+    imports: dict[str, int]  # by the whole path, as its end may be that of any lesson
     _resolved: dict[str, int] = field(default_factory=dict)
 
     def __getitem__(self, path: str) -> int:
         if path not in self._resolved:
-            self._resolved[path] = self._resolve(suffixes(path))
+            self._resolved[path] = self.imports.get(path, self._resolve(suffixes(path)))
         return self._resolved[path]
 
     def _resolve(self, endings: list[str]) -> int:
@@ -45,7 +46,13 @@ class Identities:
 
 def identify(library: Library, history: History) -> Identities:
     by_path = _positions_by_path(library.lessons, history)
-    by_key = {folded(lesson.key): position for position, lesson in enumerate(library.lessons)}
+    imports = {}
+    by_key = {}
+    for position, lesson in enumerate(library.lessons):
+        if lesson.kind == "import":
+            imports[lesson.path] = by_path.pop(lesson.path)
+        else:
+            by_key[folded(lesson.key)] = position
     for path, position in by_path.items():
         for folder in library.folders:
             if path.startswith(f"{folder}/"):
@@ -55,6 +62,7 @@ def identify(library: Library, history: History) -> Identities:
         by_folded_path={folded(path): position for path, position in by_path.items()},
         by_key=by_key,
         absent=[f"/{folded(submodule)}/" for submodule in library.absent],
+        imports=imports,
     )
 
 

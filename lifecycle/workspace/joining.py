@@ -63,6 +63,7 @@ def _merge(earlier: Record, later: Record) -> Record:
     checks = earlier.checks | later.checks
     usage = earlier.usage | later.usage
     judge = later.judge if any(later.judge) else earlier.judge
+    phrases = earlier.phrases if later.phrases is None else later.phrases
     loser, winner = earlier, later
     if MAIN in earlier.grades and earlier.precedence > later.precedence:
         loser, winner = later, earlier
@@ -73,6 +74,7 @@ def _merge(earlier: Record, later: Record) -> Record:
     winner.checks = checks
     winner.usage = usage
     winner.judge = judge
+    winner.phrases = phrases
     winner.labels = tuple(new or old for new, old in zip(winner.labels, loser.labels, strict=True))
     winner.text_paths += loser.text_paths
     winner.time = loser.time or winner.time

@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 from lifecycle.workspace import headings
 from lifecycle.workspace.frontmatter import read_fields, split
@@ -12,6 +13,20 @@ from lifecycle.workspace.yaml_nodes import fields, scalar, strings
 _TITLE = re.compile(r"^#[ \t]+(.+)$", re.MULTILINE)
 _SECTION_LEVELS = range(2, 4)  # `##` and `###`
 _CHARACTERS_IN_A_TOKEN = 3  # gptme's own estimate
+LISTED_CHARACTERS = 1536  # of a skill's description. Claude Code cuts the rest.
+
+# A lesson is injected when it matches. The others are native: the agent loads them by itself.
+Kind = Literal["lesson", "rule", "import", "skill"]
+
+
+class Importer(NamedTuple):
+    path: str
+    text: str
+    target: str  # as it is written after the `@`
+
+
+def tokens_in(text: str) -> int:
+    return max(1, len(text) // _CHARACTERS_IN_A_TOKEN)
 
 
 @dataclass
@@ -33,6 +48,12 @@ class Lesson:
     confound_note: str = ""
     archived_reason: str = ""
     has_globs: bool = False
+
+    kind: Kind = "lesson"
+    paths: tuple[str, ...] = ()  # globs; a rule that has some loads once such a file is read
+    is_for_users_only: bool = False  # a skill of which the model is not told
+    importers: list[Importer] = field(default_factory=list)
+    archive_note: str = ""  # the text of the file that says why an import is archived
 
     # Its place in the library.
     folder: str = ""
@@ -60,12 +81,27 @@ class Lesson:
         return self.status == "active" and not self.fault
 
     @property
+    def is_native(self) -> bool:
+        return self.kind != "lesson"
+
+    @property
     def is_skill(self) -> bool:
         return posixpath.basename(self.path).upper() == "SKILL.MD"
 
     @property
     def tokens(self) -> int:
-        return max(1, len(self.body) // _CHARACTERS_IN_A_TOKEN)
+        """Each time that it is shown. Of a native skill, that is its entry in the agent's list."""
+        return tokens_in(self.listing if self.kind == "skill" else self.body)
+
+    @property
+    def call_names(self) -> set[str]:
+        """Of a skill."""
+        folder = posixpath.basename(posixpath.dirname(self.path))
+        return {self.name, folder} if self.is_skill else {self.name}
+
+    @property
+    def listing(self) -> str:
+        return f"- {self.name}: {(self.description or self.rule)[:LISTED_CHARACTERS]}"
 
     @cached_property
     def title(self) -> str:
@@ -109,19 +145,19 @@ def parse_lesson(path: str, text: str) -> Lesson:
         core_keywords=core_keywords,
         patterns=strings(match.get("patterns")) + strings(top.get("patterns")),
         tools=strings(match.get("tools")),
-        categories=_lowered(strings(match.get("session_categories"))),
-        harnesses=_lowered(strings(metadata.get("harness"))),
+        categories=lowered_list(strings(match.get("session_categories"))),
+        harnesses=lowered_list(strings(metadata.get("harness"))),
         name=scalar(top.get("name")),
         description=scalar(top.get("description")),
-        tags=_lowered(tags),
-        targets=_lowered(strings(top.get("target_grade"))),
+        tags=lowered_list(tags),
+        targets=lowered_list(strings(top.get("target_grade"))),
         confound_note=scalar(top.get("confound_note")).strip(),
         archived_reason=scalar(top.get("archived_reason")),
         has_globs="globs" in top,
     )
 
 
-def _lowered(values: tuple[str, ...]) -> tuple[str, ...]:
+def lowered_list(values: tuple[str, ...]) -> tuple[str, ...]:
     """Each value may be a list with commas."""
     parts = [part.strip().lower() for part in ",".join(values).split(",")]
     return tuple(dict.fromkeys(filter(None, parts)))

@@ -12,6 +12,7 @@ from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import TEXT_LIMIT, decode, inside, read_bytes, read_text
 from lifecycle.workspace.lesson import Lesson, parse_lesson
+from lifecycle.workspace.native import read_natives, real_path
 from lifecycle.workspace.places import within
 from lifecycle.workspace.problems import Problem, Severity
 
@@ -59,19 +60,32 @@ def load_library(root: str, config: Config) -> Library:
             by_key[lesson.key] = lesson
             by_file[lesson.file] = lesson
             library.lessons.append(lesson)
+    _add_natives(root, library)
     return library
+
+
+def _add_natives(root: str, library: Library) -> None:
+    """A file that is in a lesson folder too stays a lesson, and one that is live is not archived."""
+    taken = {copy.file for lesson in library.lessons for copy in lesson.copies}
+    for lesson in read_natives(root, library.visited):
+        if taken.isdisjoint([lesson.path, lesson.file]):
+            taken |= {lesson.path, lesson.file}
+            lesson.submodule = library.submodule_of(lesson.path)
+            library.lessons.append(lesson)
 
 
 def ignored_lessons(root: str, library: Library) -> set[str]:
     """The paths of the lessons that git ignores, which are private to this machine."""
-    by_repository: dict[str, list[str]] = {}
+    by_repository: dict[str, dict[str, str]] = {}
     for lesson in library.lessons:
-        own_path = posixpath.relpath(lesson.path, lesson.submodule or ".")
-        by_repository.setdefault(lesson.submodule, []).append(own_path)
+        file = lesson.file if lesson.is_native else lesson.path  # git follows no linked folder
+        submodule = library.submodule_of(file)
+        own_path = posixpath.relpath(file, submodule or ".")
+        by_repository.setdefault(submodule, {})[own_path] = lesson.path
     ignored = set()
     for submodule, paths in by_repository.items():
-        for path in git.ignored(os.path.join(root, submodule), paths):
-            ignored.add(posixpath.join(submodule, path))
+        for own_path in git.ignored(os.path.join(root, submodule), list(paths)):
+            ignored.add(paths[own_path])
     return ignored
 
 
@@ -84,8 +98,8 @@ def absent_submodule(submodule: str) -> str:
 
 def _find_folders(root: str, config: Config) -> Library:
     submodules = _SUBMODULE_PATH.findall(read_text(root, ".gitmodules") or "")
-    listed = [_real(root, folder) for folder in config.lesson_dirs]
-    core = [_real(root, folder) for folder in _CORE_FOLDERS]
+    listed = [real_path(root, folder) for folder in config.lesson_dirs]
+    core = [real_path(root, folder) for folder in _CORE_FOLDERS]
     unlisted = [folder for folder in core if folder not in listed]
     library = Library([], listed, [path.strip('"') for path in submodules])
     for folder in dict.fromkeys(unlisted + listed):
@@ -108,7 +122,7 @@ def _note_absent_submodules(root: str, library: Library) -> None:
 def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
     for folder in library.folders:
         for path, is_link in _walk(root, folder, library.visited):
-            lesson = _read(root, path, link=_real(root, path) if is_link else "")
+            lesson = _read(root, path, link=real_path(root, path) if is_link else "")
             lesson.folder = folder
             lesson.submodule = library.submodule_of(path)
             *subfolders, name = lesson.key.split("/")
@@ -117,10 +131,6 @@ def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
             elif lesson.active and name.lower() == "template.md":
                 lesson.status = TEMPLATE
             yield lesson
-
-
-def _real(root: str, path: str) -> str:
-    return os.path.relpath(os.path.realpath(os.path.join(root, os.path.expanduser(path))), root)
 
 
 def _walk(root: str, folder: str, visited: list[str]) -> Iterator[tuple[str, bool]]:

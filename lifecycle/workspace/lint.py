@@ -28,6 +28,8 @@ def load_faults(lesson: Lesson) -> Iterator[str]:
     opening, frontmatter, _ = split(lesson.text)
     if lesson.fault:
         yield lesson.fault
+    elif lesson.is_native:
+        return
     elif lesson.text.startswith(BOM):
         yield (
             f"{top} starts with a BOM, which hides its frontmatter from gptme: the lesson is dead. "

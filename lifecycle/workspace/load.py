@@ -3,6 +3,7 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from lifecycle.workspace.changes import Past
 from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
 from lifecycle.workspace.config import Config, load_config
-from lifecycle.workspace.events import BundleCoin, Log, read_log
+from lifecycle.workspace.events import BundleCoin, Dropout, Form, Log, read_log
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.history import History, read_history
 from lifecycle.workspace.identity import UNKNOWN, Identities, identify
@@ -66,8 +67,21 @@ class Workspace:
         return self.history.pasts.get(lesson.path) or Past()
 
 
-def load_workspace(root: str, window: Window, published: str = "") -> Workspace:
+class Local(Protocol):
+    """This machine's transcripts."""
+
+    def past_lines(self, log: Log) -> list[Dropout]:
+        """For the sessions that name their lessons, and are in no log."""
+
+    def text_of(self, session: str) -> tuple[str, int] | None:
+        """With the bytes read for it."""
+
+
+def load_workspace(
+    root: str, window: Window, published: str = "", local: Local | None = None
+) -> Workspace:
     """With `published`, a commit that the remote has, only text that is in it is used or quoted."""
+    assert not (published and local)
     config = load_config(root)
     ledger = Ledger(git.files_as_in(root, published) if published else None)
     library = load_library(root, config)
@@ -75,7 +89,7 @@ def load_workspace(root: str, window: Window, published: str = "") -> Workspace:
     with ThreadPoolExecutor(1) as pool:  # git works while the logs are decoded
         tracked = pool.submit(git.tracked_files, root)
         history = pool.submit(read_history, root, library, [config.manifest, places.BUNDLES])
-        log, timeline, sessions = _read_sessions(root, config, window, ledger)
+        log, timeline, sessions = _read_sessions(root, config, window, ledger, local)
     identities = identify(library, history.result())
 
     rows = {session: row for row, session in enumerate(sessions.ids)}
@@ -90,11 +104,13 @@ def load_workspace(root: str, window: Window, published: str = "") -> Workspace:
         guarded = [session in log.guarded for session in sessions.ids]
         is_guard_rail = np.array(guard_rails, bool)[matches.lesson]
         matches.shown_without_coin(is_guard_rail & np.array(guarded, bool)[matches.session])
+    _share_coins(log, sessions, library, matches)
     _count_injected_templates(library, matches)
 
     _note_library(library, ledger)
     _note_lost_days(timeline, ledger)
     _note_unknown([path for path in log.paths if identities[path] == UNKNOWN], ledger)
+    local_text = local.text_of if local else None
     return Workspace(
         root=root,
         config=config,
@@ -110,21 +126,36 @@ def load_workspace(root: str, window: Window, published: str = "") -> Workspace:
         trials=_trials(log, rows, identities),
         counts_trials=_counts_trials(log, sessions),
         bundle_coins={rows[name]: coin for name, coin in log.bundles.items() if name in rows},
-        texts=read_texts(root, config, sessions, library, tracked.result(), ledger),
+        texts=read_texts(root, config, sessions, library, tracked.result(), ledger, local_text),
         always_loaded=read_always_loaded(root, config, ledger),
         ledger=ledger,
     )
 
 
 def _read_sessions(
-    root: str, config: Config, window: Window, ledger: Ledger
+    root: str, config: Config, window: Window, ledger: Ledger, local: Local | None
 ) -> tuple[Log, Timeline, Sessions]:
     stored = find_stored(root)
     log = read_log(root, config, stored, ledger)
+    if local:
+        log.add_dropouts(local.past_lines(log))
     timeline = order_lines(log)
     records = read_all_records(root, config, stored, ledger)
     set_activity_apart(root, config, records)
     return log, timeline, tabulate(log, timeline, join(records, log.public_ids, ledger), window)
+
+
+def _share_coins(log: Log, sessions: Sessions, library: Library, matches: Matches) -> None:
+    if not log.runs:
+        return
+    first_of_run: dict[str, int] = {}
+    owners = []
+    for row, session in enumerate(sessions.ids):
+        owners.append(
+            first_of_run.setdefault(log.runs[session], row) if session in log.runs else row
+        )
+    is_native = np.array([lesson.is_native for lesson in library.lessons], bool)[matches.lesson]
+    matches.owner[is_native] = np.array(owners, np.intp)[matches.session[is_native]]
 
 
 def _count_injected_templates(library: Library, matches: Matches) -> None:
@@ -144,7 +175,8 @@ def _trials(log: Log, rows: dict[str, int], identities: Identities) -> Trials:
 
 
 def _counts_trials(log: Log, sessions: Sessions) -> bool:
-    contexts = map(log.contexts.get, sessions.ids[-_LATEST_SESSIONS:])
+    latest = zip(sessions.ids[-_LATEST_SESSIONS:], sessions.form[-_LATEST_SESSIONS:], strict=True)
+    contexts = [log.contexts.get(session) for session, form in latest if form != Form.PAST]
     return any(context and context.harness for context in contexts)
 
 

@@ -3,7 +3,10 @@
 The hook imports this on every call: keep it light.
 """
 
+from collections.abc import Iterable
+
 REGEX_SECONDS = 0.1  # an expression that needs longer counts as no match
+NATIVE_ROUTE = "native:"  # the agent loads it by itself
 # How a log's `matched_by` opens, for each way of matching but a keyword.
 OTHER_ROUTES = (
     "pattern:",
@@ -15,6 +18,7 @@ OTHER_ROUTES = (
     "tool:",
     "bundle:",
     "predicted (",
+    NATIVE_ROUTE,
 )
 
 
@@ -67,6 +71,16 @@ def pattern_fault(pattern: str) -> str:
     return ""
 
 
+def name_spellings(name: str) -> list[str]:
+    return [name.lower().replace("-", joint) for joint in ("-", " ", "")] if name else []
+
+
 def name_matches(name: str, lowered: str) -> bool:
-    name = name.lower()
-    return bool(name) and any(name.replace("-", joint) in lowered for joint in ("-", " ", ""))
+    return any(spelling in lowered for spelling in name_spellings(name))
+
+
+def is_triggered(expressions: Iterable[str], files: Iterable[str]) -> bool:
+    """`expressions` come from `globs.path_expressions`."""
+    import re
+
+    return any(re.search(expression, file) for expression in expressions for file in files)

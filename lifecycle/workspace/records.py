@@ -35,6 +35,7 @@ COMMAND = "command"
 JUDGE = "judge"
 AUTOMATIC = "automatic"
 _AUTHORITY = {JUDGE: -2, AUTOMATIC: -1, COMMAND: -1, GIVEN: 1}  # any other record stands between
+COUNTED_DAYS = 28  # for which a session's phrases are kept up with the lessons
 _BLANK = ("", "null", "none", "nan", "n/a")
 
 
@@ -55,6 +56,7 @@ class Record(msgspec.Struct, gc=False):
     checks: dict[str, Check] = {}  # by the lesson's path, as it was written
     usage: dict[str, float] = {}
     judge: Judge = Judge()
+    phrases: tuple[str, ...] | None = None  # of the repository, that came up; None if not counted
     flaw: str = ""  # why its checks or usage were left out
     may_correct: bool = False  # in our own files, a later row is how a grade is corrected
 
@@ -67,7 +69,7 @@ class Record(msgspec.Struct, gc=False):
         """What a copy of the row has too."""
         session = public_id(self.id or self.transcript)
         figures = [frozenset(part.items()) for part in (self.grades, self.checks, self.usage)]
-        return session, self.time, self.labels, self.precedence, *figures
+        return session, self.time, self.labels, self.precedence, self.phrases, *figures
 
 
 def transcript_name(path: str) -> str:
@@ -107,6 +109,8 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
     )
     if "checks" in row or "usage" in row or "judge_model" in row or "rubric" in row:
         _add_checks_and_usage(record, row)
+    if isinstance(row.get("phrases"), list):
+        record.phrases = tuple(map(str, row["phrases"]))
     return record
 
 

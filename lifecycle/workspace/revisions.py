@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lifecycle.workspace import git
 
+VERSIONS_READ = 50  # of one lesson; this bounds the time
 _OPTIONS = (
     "--first-parent",
     "--diff-merges=first-parent",
@@ -30,6 +31,7 @@ class Revision(NamedTuple):
     message: str = ""
     path: str = ""
     blob: str = ""  # empty if the file was deleted
+    order: int = 0  # of its commit, as times may be equal
 
 
 @dataclass
@@ -52,7 +54,8 @@ def read_revisions(root: str, repository: str, paths: list[str]) -> Revisions:
         else:
             name, time, *parents = text.split()
             merged = parents[1] if len(parents) > 1 else ""
-            commit = Revision(float(time), name, merged, next(fields).removesuffix("end"))
+            message = next(fields).removesuffix("end")
+            commit = Revision(float(time), name, merged, message, order=commit.order + 1)
             revisions.first_commit = revisions.first_commit or name
     return revisions
 

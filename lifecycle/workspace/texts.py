@@ -15,9 +15,10 @@ from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import MIB, inside, read_bytes
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.problems import Ledger, Severity
-from lifecycle.workspace.records import Record, split_journal_path
+from lifecycle.workspace.records import COUNTED_DAYS, Record, split_journal_path
 from lifecycle.workspace.sessions import Sessions
 from lifecycle.workspace.text_files import TextFiles, list_text_files
+from lifecycle.workspace.times import DAY
 from lifecycle.workspace.transcripts import (
     CLAUDE_HEADING,
     GPTME_HEADING,
@@ -33,6 +34,8 @@ _MOST_CHARACTERS = 16 * MIB
 _MOST_BYTES_READ = 256 * MIB
 _SESSION_CHARACTERS = 64 * 1024
 _FILE_LIMIT = 64 * MIB
+_TELLING_SESSIONS = 50  # by judgement: with fewer texts, more sessions' counts are better
+COUNTED = "\0"  # opens a line that is a counted phrase, and no line of any session
 
 _INJECTION = re.compile(f"{re.escape(CLAUDE_HEADING)}|{re.escape(GPTME_HEADING)}")
 _INJECTED_FRAME = ("*Path:", "*Source:", "*Category:", "*Matched", "#")
@@ -43,6 +46,7 @@ _SESSION_LEVEL = range(1, 2)  # `#`, in a journal for several sessions
 class Texts:
     by_session: dict[int, str] = field(default_factory=dict)
     private: set[int] = field(default_factory=set)  # not committed here, so never quoted
+    local: int = 0  # how many are from this machine's transcripts
 
 
 class _Source(NamedTuple):
@@ -68,37 +72,72 @@ def read_texts(
     library: Library,
     tracked: set[str],
     ledger: Ledger,
+    local_text: Callable[[str], tuple[str, int] | None] | None,
 ) -> Texts:
+    """`local_text` gives a session's text from this machine's transcripts, and the bytes read."""
     files = list_text_files(root, config, tracked)
-    lesson_lines = cache(lambda: _lines_of_lessons(library))
-    journals: dict[str, dict[str, str]] = {}
+    reader = _Reader(root, library, ledger)
     texts = Texts()
-    seen = set()
     characters = 0
     bytes_read = 0
     for row in reversed(range(len(sessions))):
         source = _source(files, sessions.ids[row], sessions.records[row])
-        if source is None or source in seen or not ledger.may_quote(source.path):
+        is_committed = source is not None and source.path in tracked
+        found = local_text(sessions.ids[row]) if local_text and not is_committed else None
+        if found:
+            texts.local += 1
+        elif source:
+            found = reader.read(source)
+            if found and not is_committed:
+                texts.private.add(row)
+        if found is None:
             continue
-        seen.add(source)
-        try:
-            if source.heading:
-                text, size = _read_section(root, source, journals)
-            else:
-                text, size = _read(root, source.path)
-        except LifecycleError as error:
-            is_outside = os.path.isabs(source.path)
-            ledger.add(Severity.NOTE, "A session's text was skipped." if is_outside else str(error))
-            continue
-        texts.by_session[row] = _without_injections(text, lesson_lines)[:_SESSION_CHARACTERS]
-        if source.path not in tracked:
-            texts.private.add(row)
+        texts.by_session[row], size = found
         characters += len(texts.by_session[row])
         bytes_read += size
         is_enough = len(texts.by_session) >= _MOST_SESSIONS or characters > _MOST_CHARACTERS
         if is_enough or bytes_read > _MOST_BYTES_READ:
-            break
+            return texts
+    counted = _counted_phrases(sessions)
+    is_better = len(texts.by_session) < min(len(counted), _TELLING_SESSIONS)
+    return Texts(counted, set(counted)) if is_better else texts
+
+
+def _counted_phrases(sessions: Sessions) -> dict[int, str]:
+    """They stand in for text, and are never mixed with it: no other phrase can be found in them."""
+    texts = {}
+    recent = int(sessions.time.searchsorted(sessions.newest - COUNTED_DAYS * DAY))
+    for row, record in enumerate(sessions.records[recent:], recent):
+        if record and record.phrases is not None:
+            lines = [COUNTED + phrase.replace("*", "") for phrase in record.phrases]
+            texts[row] = "\n".join(lines)
     return texts
+
+
+class _Reader:
+    def __init__(self, root: str, library: Library, ledger: Ledger) -> None:
+        self._root = root
+        self._ledger = ledger
+        self._lesson_lines = cache(lambda: _lines_of_lessons(library))
+        self._journals: dict[str, dict[str, str]] = {}
+        self._seen: set[_Source] = set()
+
+    def read(self, source: _Source) -> tuple[str, int] | None:
+        """A session's text, and the bytes read for it. None if it may not or cannot be used."""
+        if source in self._seen or not self._ledger.may_quote(source.path):
+            return None
+        self._seen.add(source)
+        try:
+            if source.heading:
+                text, size = _read_section(self._root, source, self._journals)
+            else:
+                text, size = _read(self._root, source.path)
+        except LifecycleError as error:
+            is_outside = os.path.isabs(source.path)
+            message = "A session's text was skipped." if is_outside else str(error)
+            self._ledger.add(Severity.NOTE, message)
+            return None
+        return _without_injections(text, self._lesson_lines)[:_SESSION_CHARACTERS], size
 
 
 def _source(files: TextFiles, session: str, record: Record | None) -> _Source | None:

@@ -16,6 +16,7 @@ RESULT_CHARACTERS = 1600  # of a tool's result that are replayed
 _KINDS = {"user": "prompt", "assistant": "reply", "system": "result"}  # by role
 _ASKING_FIELDS = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
 _WRITING_FIELDS = ("content", "new_string", "new_source")
+_PLAIN_READING = r"(?:cat|head|tail|sed -n|grep) [^|&;<>$`\n]+"
 
 # Claude Code puts words of its own into prompts and results: between these tags, or as a whole
 # message.
@@ -48,6 +49,18 @@ def tool_text(tool_input: object) -> str:
     if isinstance(edits, list):
         values += map(tool_text, edits)
     return " ".join(value for value in values if value and isinstance(value, str))
+
+
+def files_named(tool: str, tool_input: object) -> list[str]:
+    """What may be the files that a call opens, which makes Claude Code load their rules."""
+    if not isinstance(tool_input, dict):
+        return []
+    if tool in ("Read", "Write", "Edit"):
+        return [str(tool_input.get("file_path"))]
+    command = str(tool_input.get("command"))
+    if tool != "Bash" or not re.fullmatch(_PLAIN_READING, command):
+        return []
+    return [word.strip("'\"") for word in command.split()[1:]]
 
 
 def is_refusal(result: str) -> bool:
@@ -93,7 +106,7 @@ def pieces(lines: Iterable[bytes]) -> Iterator[tuple[str, str]]:
         blocks = content if isinstance(content, list) else [{"text": content}]
         for block in blocks:
             if kind and isinstance(block, dict):
-                yield _piece(kind, block)
+                yield piece(kind, block)
 
 
 def _message(line: bytes) -> dict[str, Any]:
@@ -106,7 +119,7 @@ def _message(line: bytes) -> dict[str, Any]:
     return message if isinstance(message, dict) else {}
 
 
-def _piece(kind: str, block: dict[str, Any]) -> tuple[str, str]:
+def piece(kind: str, block: dict[str, Any]) -> tuple[str, str]:
     if block.get("type") == "tool_use":
         return "call", tool_text(block.get("input"))
     if block.get("type") != "tool_result":

@@ -59,7 +59,8 @@ class Machine:
         )
         return " ".join((done.stdout + done.stderr).split())
 
-    def claude(self, folder, *arguments, script=None, env=None):
+    def claude(self, folder, *arguments, script=None, env=None, by_run=False, stdin=""):
+        launcher = [sys.executable, "-m", "lifecycle", "run", "--"] if by_run else []
         options = [
             "--model",
             MODEL,
@@ -74,10 +75,11 @@ class Machine:
         }
         return self._run(
             folder,
-            [CLAUDE, *options, *arguments],
+            [*launcher, CLAUDE, *options, *arguments],
             script,
             settings | (env or {}),
             "ANTHROPIC_BASE_URL",
+            stdin,
         )
 
     def gptme(self, folder, *arguments, script=None, env=None):
@@ -112,7 +114,7 @@ class Machine:
             folder, [COPILOT, *arguments], script, settings, "COPILOT_PROVIDER_BASE_URL"
         )
 
-    def _run(self, folder, command, script, settings, address_variable):
+    def _run(self, folder, command, script, settings, address_variable, stdin=""):
         as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
         done = subprocess.run(
             [
@@ -123,7 +125,7 @@ class Machine:
                 "-P",
                 Path(__file__).with_name("model.py"),
             ],
-            input=json.dumps([list(map(str, command)), script or {}, address_variable]),
+            input=json.dumps([list(map(str, command)), script or {}, address_variable, stdin]),
             cwd=folder,
             env=self.environment | settings,
             stdout=subprocess.PIPE,

@@ -142,14 +142,14 @@ def has_work_in_the_background():
 
 
 def main():
-    command, script, address_variable = json.load(sys.stdin)
+    command, script, address_variable, stdin = json.load(sys.stdin)
     fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
     model = Model(script)
     threading.Thread(target=model.serve_forever, daemon=True).start()
     done = subprocess.run(
         command,
         env=os.environ | {address_variable: f"http://127.0.0.1:{model.server_port}"},
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -55,7 +55,7 @@ def measure_groups(analysis: Analysis) -> list[Group]:
 
 def _traits(lesson: Lesson) -> Iterator[tuple[str, str]]:
     subfolder = "" if lesson.is_skill else posixpath.dirname(lesson.key)
-    yield "folder", subfolder or lesson.folder
+    yield ("kind", lesson.kind) if lesson.is_native else ("folder", subfolder or lesson.folder)
     for tag in lesson.tags:
         yield "tag", tag
     if lesson.keywords:

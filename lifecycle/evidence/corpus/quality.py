@@ -37,7 +37,7 @@ def check_quality(workspace: Workspace) -> Quality:
     if workspace.history.shallow:
         problems.append(Problem(Severity.WARNING, SHALLOW))
 
-    coins = workspace.matches[workspace.matches.is_coin]
+    coins = workspace.matches[workspace.matches.is_coin & workspace.matches.is_first_of_its_coin]
     unfair = unfair_groups(coins, workspace.sessions.graded[coins.session], coins.lesson)
     cause = _unfair_as_a_whole(coins, workspace.sessions, list(unfair))
     if cause:

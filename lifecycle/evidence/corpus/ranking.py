@@ -46,7 +46,7 @@ def bundles(situation: Situation) -> dict[str, list[Member]]:
     names = [*filter(None, situation.logs.categories), FALLBACK]
     candidates: dict[str, list[Member]] = {name: [] for name in names}
     for case in situation.active:
-        if case.finding.verdict == "helpful":
+        if case.finding.verdict == "helpful" and not case.lesson.is_native:
             for name, member in _memberships(case):
                 candidates[name].append(member)
     for members in candidates.values():

@@ -20,6 +20,7 @@ from lifecycle.evidence.keywords.words import quoted_signals, word_count
 from lifecycle.workspace.coins import Bools
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.matcher import anchor, normalize
+from lifecycle.workspace.texts import COUNTED
 
 # Tuned on the simulator's seeds 0 to 7.
 _RELATED_LIFT = 1.4  # how much likelier a related keyword is when the topic comes up
@@ -141,6 +142,8 @@ def _routine(keyword: str, index: TextIndex) -> str:
     shapes: Counter[str] = Counter()
     for line in index.lines_with(keyword)[:_LINES_SAMPLED].tolist():
         text = index.lines[line][:_LINE_CHARACTERS]
+        if text.startswith(COUNTED):
+            return ""
         shape = _JSON_FIELD if field_name.search(text) else re.sub(r"\d+", "0", text)
         shapes[shape] += int(index.repeats[line])
     if not shapes:

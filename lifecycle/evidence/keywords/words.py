@@ -63,6 +63,10 @@ def is_stock(phrase: str) -> bool:
     return word_count(phrase) < _DISTINCT_MESSAGE and bool(words) and words <= GENERIC_WORDS
 
 
+def is_stock_word(keyword: str) -> bool:
+    return keyword.strip().lower() in GENERIC_WORDS
+
+
 def is_specific(phrase: str) -> bool:
     """Long enough to mean one thing, and not made of stock words alone."""
     if len(phrase) not in _LENGTHS or word_count(phrase) > MOST_WORDS:

@@ -11,7 +11,7 @@ import numpy as np
 from lifecycle.evidence.corpus.fairness import unfair_groups
 from lifecycle.evidence.keywords.keyword import plain_routes
 from lifecycle.evidence.lessons.behaviour import Behaviour, SinceArchive, Tally
-from lifecycle.evidence.statistics.arrays import rows_by_group
+from lifecycle.evidence.statistics.arrays import group_mean, rows_by_group
 from lifecycle.evidence.statistics.habits import Counts, habits
 from lifecycle.text import percent
 from lifecycle.workspace.changes import Past
@@ -134,7 +134,7 @@ class Checking:
         has_coin = matches.is_coin[checks.match[rows]]
         if has_coin.any():
             rows = rows[has_coin]
-        rows = rows[-_LATEST_CHECKS:]
+        rows = rows[matches[checks.match[rows]].is_first_of_its_coin][-_LATEST_CHECKS:]
 
         coins = matches[checks.match[rows]]
         followed = checks.followed[rows]
@@ -194,7 +194,20 @@ class Checking:
         times = workspace.sessions.time[sessions[-_LATEST_CHECKS:]]
         chances = np.searchsorted(times, self._active_until)
         is_companion = together >= np.maximum(_COMPANION_SHARE * chances, _LEAST_TOGETHER)
+        if self._native.any():
+            is_companion = np.where(self._native, self._apply_in_most_of(sessions), is_companion)
         return [other for other in np.flatnonzero(is_companion).tolist() if other != lesson]
+
+    def _apply_in_most_of(self, sessions: Ints) -> Bools:
+        """By lesson. A native one is there in every session, so what counts is where it applies."""
+        checks = self.workspace.checks
+        rows = np.isin(checks.session, sessions)
+        share = group_mean(checks.lesson[rows], checks.relevant[rows], len(self._native))
+        return share >= _COMPANION_SHARE
+
+    @cached_property
+    def _native(self) -> Bools:
+        return np.array([lesson.is_native for lesson in self.workspace.lessons], bool)
 
     @cached_property
     def _lessons_of_session(self) -> list[Ints]:
@@ -218,7 +231,8 @@ class Checking:
         is_checked = np.zeros(len(matches), bool)
         is_checked[checks.match[checks.match != NO_MATCH]] = True
         # The rate of withholding may have been another before there was a judge.
-        rows = matches.is_coin & (matches.session >= checks.session[0])
+        rows = matches.is_coin & matches.is_first_of_its_coin
+        rows &= matches.session >= checks.session[0]
         return unfair_groups(matches[rows], is_checked[rows], matches.lesson[rows], what="checks")
 
 

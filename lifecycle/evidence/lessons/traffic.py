@@ -63,7 +63,8 @@ class Traffic:
     @cached_property
     def recorder(self) -> Form:
         """Who wrote nearly all of the latest logs. NONE if there are none, or several did."""
-        forms = self.sessions.form[self.sessions.form != Form.NONE][-LATEST_SESSIONS:]
+        is_recorded = ~np.isin(self.sessions.form, (Form.NONE, Form.PAST))
+        forms = self.sessions.form[is_recorded][-LATEST_SESSIONS:]
         for form in Form:
             if len(forms) and np.mean(forms == form) >= _NEARLY_ALL:
                 return form

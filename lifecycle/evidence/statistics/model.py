@@ -1,10 +1,10 @@
 """Graded coins, with the noise that can be explained taken out of their grades."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lifecycle.evidence.statistics.arrays import TINY, tally, total
+from lifecycle.evidence.statistics.arrays import TINY, group_mean, tally, total
 from lifecycle.evidence.statistics.contrast import (
     LEAST_COMPLIANCE,
     Contrasts,
@@ -74,7 +74,7 @@ def fit_model(sessions: Sessions, grades: Floats, matches: Matches) -> Model:
     coins = matches[matches.is_coin & graded[matches.session]]
     if not len(coins):
         return Model(coins, np.zeros(0), np.zeros(0), np.zeros(len(grades)), 0.0)
-    labels = _label_terms(sessions)
+    labels = [*_time_terms(sessions), *_setting_terms(sessions)]
     early = matches[matches.at_start]
     terms = [
         Term(coins.session, coins.lesson, coins.centred, SMALL_SPREAD),
@@ -89,20 +89,56 @@ def fit_model(sessions: Sessions, grades: Floats, matches: Matches) -> Model:
     if dependent.any():
         by_labels_alone = fit(grades, labels).residual[coins.session]
         outcome = np.where(dependent[coins.lesson], by_labels_alone, outcome)
-    return Model(
+    model = Model(
         coins=coins,
         grade=grade,
         outcome=outcome,
         residual=residual + total(coins.session, own_effect, len(grades)),
         variance=max(float(residual[coins.session].var()), TINY),
     )
+    if coins.is_first_of_its_coin.all():
+        return model
+    return _with_shared_coins_once(model, sessions, grades)
 
 
-def _label_terms(sessions: Sessions) -> list[Term]:
-    terms = [
+def _with_shared_coins_once(model: Model, sessions: Sessions, grades: Floats) -> Model:
+    """A coin that several sessions share becomes one row, with the mean of their outcomes.
+
+    Such a session must not be predicted from its day or its other coins: those would be learnt from
+    the sessions beside it, which had the same coin.
+    Reference: the analysis of a cluster-randomized trial by cluster-level summaries.
+    """
+    coins = model.coins
+    number = coins.coin_numbers
+    is_shared = tally(number)[number] > 1
+    everyone = Term.of_factor(np.zeros(len(grades), np.intp), LARGE_SPREAD)
+    plain = fit(grades, [everyone, *_setting_terms(sessions)]).residual
+    has_a_shared_coin = np.isin(coins.lesson, coins.lesson[is_shared])
+    outcome = np.where(has_a_shared_coin, plain[coins.session], model.outcome)
+    residual = model.residual.copy()
+    residual[coins.session[is_shared]] = plain[coins.session[is_shared]]
+
+    first = coins.is_first_of_its_coin
+    means = group_mean(number, outcome)[number]
+    once = replace(coins, shown=total(number, coins.shown)[number] > 0)
+    return Model(
+        coins=once[first],
+        grade=group_mean(number, model.grade)[number][first],
+        outcome=means[first],
+        residual=residual,
+        variance=max(model.variance, float(means[first & has_a_shared_coin].var())),
+    )
+
+
+def _time_terms(sessions: Sessions) -> list[Term]:
+    return [
         Term.of_factor(sessions.day, SMALL_SPREAD),
         Term.of_factor(sessions.day // DAYS_IN_A_WEEK, SMALL_SPREAD),
     ]
+
+
+def _setting_terms(sessions: Sessions) -> list[Term]:
+    terms = []
     for factor in [*(sessions.labels[name] for name in KNOWN_BEFOREHAND), sessions.judge]:
         if len(factor.names) > 1:
             terms.append(Term.of_factor(factor.codes, LARGE_SPREAD))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lifecycle.recorder.judge.notes import Notes, read_notes
-from lifecycle.recorder.session import Memory, recall, remembered_sessions
+from lifecycle.recorder.session import Memory, is_running, recall, remembered_sessions
 from lifecycle.workspace.times import DAY
 
 # All by judgement.
@@ -64,7 +64,7 @@ def finished_sessions(
                 transcript = found.get(session, transcript)
             status = os.stat(transcript.path)
             is_idle = status.st_mtime < time.time() - _IDLE_SECONDS
-            is_gone = not _is_running(memory.process) if memory.process else presume_over
+            is_gone = not is_running(memory.process) if memory.process else presume_over
             if memory.is_logged and status.st_size and (memory.has_ended or is_idle or is_gone):
                 notes = read_notes(root, session)
                 finished = Finished(
@@ -72,11 +72,3 @@ def finished_sessions(
                 )
                 sessions.append(finished)
     return sorted(sessions, key=lambda session: (session.notes.failures, -session.changed))
-
-
-def _is_running(process: int) -> bool:
-    try:
-        os.kill(process, 0)
-    except (ProcessLookupError, PermissionError):  # another user's process is not the agent
-        return False
-    return True

@@ -63,8 +63,14 @@ def blinded(steps: list[Step], lessons: Sequence[Lesson], root: str) -> list[Ste
     return result
 
 
+def without_secrets(text: str) -> str:
+    return _SECRET.sub("[a secret]", text)
+
+
 def _reads(call: Step, lesson: Lesson) -> bool:
-    """A lesson that is too long arrives with its path, and the agent may then open it."""
+    """A skill is loaded by a call. So is a long lesson, which arrives with its path."""
+    if lesson.kind == "skill" and call.tool == "Skill":
+        return f"skill: {lesson.name}" in call.text.splitlines()
     return lesson.key in call.text and lesson.rule.partition("\n")[0] in call.result
 
 
@@ -72,6 +78,8 @@ def _names(lessons: Sequence[Lesson]) -> list[str]:
     names = [lesson.path for lesson in lessons]
     for lesson in lessons:
         names += [f"{lesson.title} lesson", f'"{lesson.title}"']
+        if lesson.kind == "skill":
+            names += [f"{lesson.name} skill", f"`{lesson.name}` skill"]
         if len(lesson.title.split()) >= _TELLING_TITLE_WORDS:
             names.append(lesson.title)
     return names
@@ -98,7 +106,7 @@ class _Scrubber:
         text = _COLOUR.sub("", both_ends(text, TEXT_CHARACTERS))
         for folder, short in self._folders.items():
             text = text.replace(folder, short)
-        text = _SECRET.sub("[a secret]", text)
+        text = without_secrets(text)
         text = _ID.sub(self._number, text)
         text = _CLOCK.sub("[time]", text)
         return "\n".join(line.rstrip() for line in text.splitlines()).strip()

@@ -15,6 +15,7 @@ class Notes(msgspec.Struct):
     judged_size: int = 0
     judged_conduct: str = ""  # a digest of the steps, which many of a transcript's rows leave alone
     usage: dict[str, int] = {}
+    leaked: list[str] = []  # withheld native lessons that are logged as shown
 
     reason: str = ""  # for the grade
     reasons: dict[str, str] = {}  # for the checks, by the lesson's path

@@ -11,7 +11,7 @@ from lifecycle.errors import LifecycleError
 from lifecycle.recorder.conduct import Step
 from lifecycle.recorder.judge.digest import as_data, digest
 from lifecycle.text import one_line
-from lifecycle.workspace.checks import Check
+from lifecycle.workspace.checks import CHECKED_CHARACTERS, Check
 from lifecycle.workspace.lesson import Lesson
 
 # Raise it with any change to the prompts or the digest. Each grade row names it.
@@ -138,6 +138,9 @@ def _rule(number: int, lesson: Lesson) -> str:
         "says": one_line(lesson.sections.get("rule") or lesson.body, _RULE_CHARACTERS),
         "situation": one_line(situation, _SITUATION_CHARACTERS),
     }
+    if lesson.is_native:
+        fields["says"] = one_line(lesson.body, CHECKED_CHARACTERS)
+        fields["situation"] = one_line(lesson.description, _SITUATION_CHARACTERS)
     return as_data({name: value for name, value in fields.items() if value})
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lifecycle.recorder.conduct import Step
+from lifecycle.recorder.experiment import draw
 from lifecycle.recorder.matching import TEXT_CHARACTERS
 from lifecycle.recorder.session import Memory
 from lifecycle.workspace.changes import is_archived_as_redundant
@@ -49,6 +50,11 @@ class Rules:
         texts = [f"{step.text}\n{step.result}" for step in steps] if self._watched else []
         lowered = [both_ends(text, TEXT_CHARACTERS).lower() for text in texts]
         tools = {step.tool.lower() for step in steps}
+        if memory.run:  # they have no keywords, so they take turns
+            natives = [lesson for lesson in self._watched if lesson.is_native]
+            natives.sort(key=lambda lesson: draw(memory.name, lesson.path))
+            for lesson in natives[: self._config.recorder.max_withheld_rules]:
+                lessons[lesson.path] = lesson
         for lesson in self._watched:
             by_tool = tools.intersection(map(str.lower, lesson.tools))
             if by_tool or any(_matches(lesson, text) for text in lowered):
@@ -86,4 +92,5 @@ def _as_written(lesson: Lesson) -> Lesson:
 def _matches(lesson: Lesson, lowered: str) -> bool:
     by_keyword = any(keyword_matches(keyword, lowered) for keyword in lesson.keywords)
     by_pattern = any(pattern_matches(pattern, lowered) for pattern in lesson.patterns)
-    return by_keyword or by_pattern or name_matches(lesson.name, lowered)
+    by_name = not lesson.is_native and name_matches(lesson.name, lowered)
+    return by_keyword or by_pattern or by_name

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from lifecycle.errors import LifecycleError
@@ -15,6 +15,8 @@ from lifecycle.recorder.judge.blinding import blinded
 from lifecycle.recorder.judge.command import Answer, ask
 from lifecycle.recorder.judge.notes import write_notes
 from lifecycle.recorder.judge.rules import Rules
+from lifecycle.recorder.leaks import log_leaks
+from lifecycle.recorder.visit import Visit
 from lifecycle.workspace.checks import Judge
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.lesson import Lesson
@@ -64,14 +66,17 @@ class Judging:
     root: str
     config: Config
     read_conduct: Callable[[Transcript], Conduct]
+    read_visit: Callable[[Transcript, Callable[[str], None]], Visit]
 
     def count(self, sessions: list[Finished]) -> None:
-        """Store the usage of those that need it, which takes no model."""
+        """Store the usage and the leaks of those that need it, which takes no model."""
         for session in sessions:
             if not session.needs_counting:
                 continue
             notes = session.notes
             try:
+                read = partial(self.read_visit, session.transcript)
+                notes.leaked += log_leaks(self.root, session.memory, notes.leaked, read)
                 conduct = self.read_conduct(session.transcript)
             except (LifecycleError, OSError):  # judging it meets the same, and says so
                 conduct = Conduct()

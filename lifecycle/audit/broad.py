@@ -1,0 +1,63 @@
+"""Keywords that fire a lesson in far more sessions than it can be about."""
+
+from collections.abc import Iterator
+
+from lifecycle.audit.guidance import Piece
+from lifecycle.audit.interface import Finding, Subject
+from lifecycle.evidence.keywords.words import is_stock_word, word_count
+from lifecycle.text import percent, quote, quotes
+
+# All by judgement.
+_TELLING_SESSIONS = 10
+_FREQUENT = 0.25  # of sessions
+_DOMINANT = 3  # times as frequent as the lesson's longer keywords
+_SHORT = 2  # words
+
+
+def find(subject: Subject) -> Iterator[Finding]:
+    """A shared lesson counts too, as a local copy can override it."""
+    sessions = subject.uses.sessions.total()
+    for piece in subject.pieces:
+        if piece.lesson is None or piece.lesson.is_native or subject.is_guard_rail(piece):
+            continue
+        keywords = piece.lesson.keywords
+        if sessions >= _TELLING_SESSIONS:
+            yield from _by_transcripts(piece, keywords, subject)
+            continue
+        stock = list(filter(is_stock_word, keywords))
+        if stock:
+            detail = f"It fires on {quotes(stock)}, which any kind of work may say."
+            yield Finding("broad", piece, detail, "Use a phrase that only its situation shows.", 0)
+
+
+def _by_transcripts(piece: Piece, keywords: tuple[str, ...], subject: Subject) -> Iterator[Finding]:
+    uses = subject.uses
+    hits = {keyword: uses.by_keyword[keyword].sessions for keyword in keywords}
+    frequent = [word for word in keywords if hits[word] >= _FREQUENT * uses.sessions.total()]
+    broad = sorted(
+        (word for word in frequent if _is_vague(word, hits)), key=lambda word: -hits[word]
+    )
+    if not broad:
+        return
+    worst, *others = broad
+    share = percent(hits[worst] / uses.sessions.total())
+    detail = f"{quote(worst)} matched in {hits[worst]:,} of {uses.sessions.total():,} sessions ({share})."
+    if others:
+        detail += f" Also broad: {quotes(others)}."
+    advice = "Unless these lines are its situation, use a phrase that only that shows."
+    yield Finding(
+        "broad", piece, detail, advice, subject.cost(piece), lines=uses.by_keyword[worst].lines
+    )
+
+
+def _is_vague(keyword: str, hits: dict[str, int]) -> bool:
+    """A command such as `git commit` is frequent because its situation is."""
+    if is_stock_word(keyword):
+        return True
+    longer = [hits[other] for other in hits if word_count(other) > word_count(keyword)]
+    is_dominant = bool(longer) and hits[keyword] >= _DOMINANT * max(longer)
+    return (
+        word_count(keyword) <= _SHORT
+        and is_dominant
+        and (word_count(keyword) == 1 or max(longer) > 0)
+    )

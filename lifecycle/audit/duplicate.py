@@ -1,0 +1,76 @@
+"""Guidance that repeats, nearly word for word, what the same agent gets elsewhere."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from lifecycle.audit.guidance import Piece
+from lifecycle.audit.interface import Finding, Subject
+from lifecycle.text import folded, percent, quote
+
+# All by judgement.
+_RUN = 4  # words
+_LEAST_RUNS = 4
+_LEAST_SHARE = 0.6  # of a piece's runs of words
+_MOST_HOLDERS = 20  # of one run. With more it is a template's, and this bounds the time.
+_HEADING = re.compile(r"(?m)^#{1,6} .*")
+
+
+def find(subject: Subject) -> Iterator[Finding]:
+    runs = {piece: _runs(piece.body) for piece in subject.pieces}
+    holders = defaultdict(list)
+    for piece, own in runs.items():
+        for run in own:
+            holders[run].append(piece)
+    named: set[Piece] = set()
+    # Of two that repeat each other, the one that is loaded less is to go.
+    for piece in sorted(
+        subject.own_pieces, key=lambda piece: (piece.kind == "section", piece.is_always_loaded)
+    ):
+        own = _what_it_says(piece, runs[piece])
+        shared = Counter(
+            other
+            for run in sorted(own)
+            if len(holders[run]) <= _MOST_HOLDERS
+            for other in holders[run]
+        )
+        for other, common in shared.most_common():
+            if common < max(_LEAST_RUNS, _LEAST_SHARE * len(own)):
+                break
+            if other is not piece and other not in named and _covers(other, piece):
+                named.add(piece)
+                yield _finding(piece, other, common / len(own), subject)
+                break
+
+
+def _runs(text: str) -> set[str]:
+    words = re.findall(r"\w+", folded(_HEADING.sub("", text)))
+    return {" ".join(words[start : start + _RUN]) for start in range(len(words) - _RUN + 1)}
+
+
+def _what_it_says(piece: Piece, all_runs: set[str]) -> set[str]:
+    """The rest of a lesson only explains its Rule."""
+    rule = piece.lesson.sections.get("rule") if piece.lesson and piece.kind == "lesson" else ""
+    return _runs(rule) if rule else all_runs
+
+
+def _covers(other: Piece, piece: Piece) -> bool:
+    """Whether an agent that loses `piece` still gets the text when it did."""
+    if other.is_always_loaded:
+        return set(piece.readers) <= set(other.readers)
+    is_alike = other.kind == piece.kind and other.triggers == piece.triggers
+    return is_alike and not piece.is_always_loaded and other.readers == piece.readers
+
+
+def _finding(piece: Piece, other: Piece, share: float, subject: Subject) -> Finding:
+    where = quote(f"{other.path}:{other.line}" if other.kind == "section" else other.path)
+    what = (
+        "Its Rule"
+        if piece.lesson and piece.kind == "lesson" and "rule" in piece.lesson.sections
+        else "Its text"
+    )
+    detail = f"{what} is also in {where} ({percent(share)} of it, word for word)"
+    if other.is_always_loaded:
+        detail += ", which is always loaded"
+    advice = "Keep it in one place."
+    return Finding("duplicate", piece, f"{detail}.", advice, round(share * subject.cost(piece)))

@@ -1,0 +1,50 @@
+"""Reads which guidance a session met from gptme's conversations."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from lifecycle.recorder.visit import Visit, decoded_rows
+from lifecycle.workspace.transcripts import GPTME_HEADING, own_text
+
+_PATH = re.compile(r"(?m)^\*Path: (.+)\*$")
+_SKILL_FILE = re.compile(r"([\w.-]+)/SKILL\.md")
+
+
+class _Metadata(msgspec.Struct):
+    model: Any = None
+
+
+class _Message(msgspec.Struct):
+    role: str = ""
+    content: Any = None
+    timestamp: Any = None
+    metadata: _Metadata | None = None
+
+
+_DECODER = msgspec.json.Decoder(_Message)
+
+
+def read_visit(transcript: str, on_text: Callable[[str], None] | None) -> Visit:
+    visit = Visit()
+    first = last = None
+    for message in decoded_rows(transcript, _DECODER):
+        first = first or message.timestamp
+        last = message.timestamp or last
+        if message.role == "system":  # which gptme never matches
+            if isinstance(message.content, str) and message.content.startswith(GPTME_HEADING):
+                visit.injected.update(_PATH.findall(message.content))
+            continue
+        text = own_text(message.content)
+        if message.role == "assistant":
+            visit.has_reply = True
+            if message.metadata and not visit.model:
+                visit.model = str(message.metadata.model or "")
+            if "/SKILL.md" in text:  # it lists skills for the model to read
+                visit.invoked.update(_SKILL_FILE.findall(text))
+        if on_text:
+            on_text(text)
+    visit.set_times(first, last, transcript)
+    return visit
