@@ -70,6 +70,8 @@ class Analysis:
     def usage(self) -> dict[str, Effects]:
         effects = {}
         for name, amounts in self.workspace.sessions.usage.items():
+            if is_constant(amounts):
+                continue
             logarithms = np.log(np.maximum(amounts, LEAST_USAGE))
             effects[name] = self._measure(usage_metric(name), logarithms)
         return effects

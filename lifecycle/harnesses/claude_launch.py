@@ -17,6 +17,7 @@ from lifecycle.recorder.run import flip, resumed
 from lifecycle.recorder.session import Run, is_running, recall
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.session_ids import public_id
 from lifecycle.workspace.worktrees import Worktrees
 
 _SETTINGS = "--settings"
@@ -110,8 +111,11 @@ def _require_our_hooks_to_work(root: str, options: list[str], in_force: list[Hoo
 
 
 def _coins(index: Index, options: list[str], in_force: list[HookSettings]) -> Run | None:
-    """None for a conversation that has had every lesson, or that the user has yet to pick."""
-    earlier = _value_of(options, "--resume", "-r", "--from-pr")
+    """None for a conversation that has had every lesson."""
+    earlier = _value_of(options, "--resume", "-r")
+    is_unknown = earlier is not None and public_id(earlier) != earlier.lower()
+    if is_unknown or _value_of(options, "--from-pr") is not None:
+        raise LifecycleError("the session is not named by its id, and its coins are unknown")
     if earlier is None and _value_of(options, "--continue", "-c") is not None:
         earlier = claude_files.latest_session(os.getcwd()) or None
     if earlier is not None:

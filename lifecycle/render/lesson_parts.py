@@ -84,7 +84,7 @@ def observational(finding: Finding) -> Paragraph:
 def rule(finding: Finding) -> Paragraph:
     lesson = finding.lesson
     if lesson.is_native:
-        said = quote(lesson.description or lesson.body)
+        said = quote(lesson.summary)
         cost = f"about {lesson.tokens:,} tokens {where_shown(finding)}"
         return Paragraph(f"The {lesson.kind}: {said} It costs {cost}.")
     return Paragraph(

@@ -117,6 +117,7 @@ def _settings(root: str, config: Config) -> Iterator[Check]:
 def _data(root: str, config: Config) -> Iterator[Check]:
     analysis = analyse(load_workspace(root, Window()))
     yield _lessons(analysis.workspace)
+    yield from _natives(analysis)
     yield from _lost_matches(analysis)
     yield from _logs(analysis)
     for problem in analysis.quality.problems[:_PROBLEMS_SHOWN]:
@@ -133,13 +134,22 @@ def _lessons(workspace: Workspace) -> Check:
     if not active:
         folders = quotes(workspace.library.listed)
         return Check(
-            "lessons", "warn", f"There are none in {folders}. Write one, or set `lesson_dirs`."
+            "lessons",
+            "warn",
+            f"There are none in {folders}. Write one, run `lifecycle split`, or set `lesson_dirs`.",
         )
-    faulty = [lesson for lesson in workspace.lessons if lint(lesson)]
+    faulty = [lesson for lesson in workspace.lessons if not lesson.is_native and lint(lesson)]
     if faulty:
         advice = f"{len(faulty)} have mistakes: run `lifecycle lint`."
         return Check("lessons", "warn", f"{count(len(active), 'active lesson')}. {advice}")
     return Check("lessons", "ok", f"{count(len(active), 'active lesson')}.")
+
+
+def _natives(analysis: Analysis) -> Iterator[Check]:
+    natives = [finding for finding in analysis.active if finding.lesson.is_native]
+    if natives and len(analysis.workspace.sessions) and not any(item.matches for item in natives):
+        remedy = "Start the agent with `lifecycle run -- claude`."
+        yield Check("rules", "warn", f"No session has measured a rule or skill. {remedy}")
 
 
 def _lost_matches(analysis: Analysis) -> Iterator[Check]:
@@ -161,7 +171,7 @@ def _lost_matches(analysis: Analysis) -> Iterator[Check]:
 def _logs(analysis: Analysis) -> Iterator[Check]:
     sessions = analysis.workspace.sessions
     matches = analysis.workspace.matches
-    is_logged = sessions.form != Form.NONE
+    is_logged = (sessions.form != Form.NONE) & (sessions.form != Form.PAST)
     logged = int(is_logged.sum())
     if not logged:
         yield Check(

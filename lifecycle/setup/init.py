@@ -107,7 +107,8 @@ def _configure(root: str, config: Config, setup: Setup) -> Config:
     lessons = [lesson for lesson in load_library(root, config).lessons if lesson.active]
     wanted: dict[str, object] = {}
     if table is None:
-        wanted["epsilon"] = EVEN_RATE if len(lessons) <= SMALL_CORPUS else config.recorder.epsilon
+        is_small = sum(not lesson.is_native for lesson in lessons) <= SMALL_CORPUS
+        wanted["epsilon"] = EVEN_RATE if is_small else config.recorder.epsilon
     written = (table or {}).get("recorder", {})
     if "sync" not in written:
         wanted["sync"] = True
@@ -123,6 +124,10 @@ def _configure(root: str, config: Config, setup: Setup) -> Config:
     settings = tomllib.loads(after.removeprefix(BOM))["lifecycle"].get("recorder", {})
     config = structs.replace(config, recorder=msgspec.convert(settings, Recorder, strict=False))
     setup.notes += [_withholding(root, config, lessons), _syncing(config), *_grading(config)]
+    if not lessons and os.path.isfile(os.path.join(root, "CLAUDE.md")):
+        setup.notes.append(
+            "There is nothing to measure yet. `lifecycle split` makes rules of `CLAUDE.md`."
+        )
     if git.ignored(root, [places.CONFIG]):
         setup.notes.append(IGNORED_CONFIG)
     return config

@@ -21,6 +21,7 @@ _TELLING_SESSIONS = 10  # for a pace,
 _TELLING_FOR_LESSONS = 50  # and for each lesson's match rate
 _RECENT_DAYS = 28
 _TYPICAL_MATCH_RATE = 0.1
+_NATIVE_RELEVANCE = 0.5
 _SOON, _LATER = 4, 12  # weeks
 
 _QUESTIONS: dict[Question, str] = {
@@ -56,7 +57,30 @@ def outlook(analysis: Analysis, config: Config) -> list[str]:
             continue
         weeks = weeks_needed(question, _TYPICAL_MATCH_RATE, rate, pace)
         lines.append(f"{asked} In about {count(weeks, 'week')}.{_yours(question, lessons, pace)}")
-    return lines
+    return lines + _of_natives(analysis, config, pace, has_checks=has_checks)
+
+
+def _of_natives(analysis: Analysis, config: Config, pace: Pace, *, has_checks: bool) -> list[str]:
+    """They take turns at a few coins, so the more there are, the longer each takes."""
+    workspace = analysis.workspace
+    natives = [finding.lesson for finding in analysis.active if finding.lesson.is_native]
+    rates = [withholding_rate(lesson, config, workspace.manifest) for lesson in natives]
+    with_coins = sum(rate > 0 for rate in rates)
+    coins = min(config.recorder.max_withheld_rules, with_coins)
+    if not coins:
+        return []
+    line = (
+        f"Rules and skills that can be withheld: {with_coins:,} of {len(natives):,}, up to {coins} "
+        "at a time, in sessions that you start with `lifecycle run -- claude`."
+    )
+    if has_checks:
+        share = _NATIVE_RELEVANCE * coins / with_coins
+        weeks = weeks_needed("behaviour", share, default_rate(config, workspace.manifest), pace)
+        line += (
+            f" Whether one that applies in {percent(_NATIVE_RELEVANCE)} of those changes what the "
+            f"agent does is typically known in {count(weeks, 'week')}."
+        )
+    return [line]
 
 
 def _lessons_with_coins(analysis: Analysis, config: Config) -> list[tuple[Finding, float]]:
@@ -67,7 +91,7 @@ def _lessons_with_coins(analysis: Analysis, config: Config) -> list[tuple[Findin
     lessons = []
     for finding in analysis.active:
         rate = withholding_rate(finding.lesson, config, workspace.manifest)
-        if 0 < rate < 1:
+        if 0 < rate < 1 and not finding.lesson.is_native:
             lessons.append((finding, rate))
     return lessons
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from lifecycle.errors import LifecycleError
 from lifecycle.render.document import Block, Bullets, paragraphs, section
-from lifecycle.text import count, folded, quote, split_bom
+from lifecycle.text import count, folded, quote
 from lifecycle.workspace import git, markdown, places
 from lifecycle.workspace.config import read_toml
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.files import read_text
-from lifecycle.workspace.native import MEMORY_FILES, RULES, archive_path, real_path
+from lifecycle.workspace.frontmatter import read_leniently
+from lifecycle.workspace.native import FALLBACK_MEMORY, MEMORY_FILES, RULES, archive_path, real_path
 
 _NAME_CHARACTERS = 60
 
@@ -32,8 +33,8 @@ def plan_split(root: str, level: int) -> Split:
     for path in files:
         _require_no_other_reader(root, path)
         text = read_text(root, path) or ""
-        bom, body = split_bom(text)
-        rest = bom + "".join(_move_or_keep(root, path, body, level, split))
+        _, body = read_leniently(text)
+        rest = text.removesuffix(body) + "".join(_move_or_keep(root, path, body, level, split))
         if rest != text:
             remainders.append(FileEdit(path, text, rest or "\n"))
     if split.edits:
@@ -45,19 +46,18 @@ def plan_split(root: str, level: int) -> Split:
 def _move_or_keep(root: str, path: str, text: str, level: int, split: Split) -> list[str]:
     """Returns the texts of the sections that stay."""
     sections = markdown.sections(text, level)
-    staying = []
+    levels = [part.level for part in sections if part.level]
+    has_a_title = levels[:1] == [1] and levels.count(1) == 1
+    staying: list[str] = []
     for part in sections:
-        is_the_title = part.level == 1 and [other.level for other in sections].count(1) == 1
-        is_the_opening = not part.title or (is_the_title and part is _first_heading(sections))
-        imports = [span.text for span in markdown.imports(part.text)]
-        relative = [target for target in imports if _is_a_relative_file(root, path, target)]
+        is_the_opening = not part.level or (has_a_title and part.level == 1)
         if is_the_opening or not part.has_body:
             staying.append(part.text)
-        elif relative:
+            continue
+        why = _why_it_stays(root, path, part, staying)
+        if why:
             staying.append(part.text)
-            split.stayed.append(
-                f"{quote(part.title)} imports {quote(relative[0])}, by a path from {quote(path)}."
-            )
+            split.stayed.append(f"{quote(part.title)} {why}.")
         else:
             rule = _free_path(root, part.title, split.edits)
             split.edits.append(FileEdit(rule, None, _without_closing_blank_lines(part.text)))
@@ -65,8 +65,14 @@ def _move_or_keep(root: str, path: str, text: str, level: int, split: Split) -> 
     return staying
 
 
-def _first_heading(sections: list[markdown.Section]) -> markdown.Section:
-    return next(part for part in sections if part.level)
+def _why_it_stays(root: str, path: str, part: markdown.Section, staying: list[str]) -> str:
+    for span in markdown.imports(part.text):
+        if _is_a_relative_file(root, path, span.text):
+            return f"imports {quote(span.text)}, by a path from {quote(path)}"
+    would_be_empty = not any(markdown.spans("".join(staying)))
+    if would_be_empty and os.path.isfile(os.path.join(root, FALLBACK_MEMORY)):
+        return f"keeps {quote(path)} from being empty, at which `{FALLBACK_MEMORY}` would load"
+    return ""
 
 
 def _is_a_relative_file(root: str, importer: str, target: str) -> bool:

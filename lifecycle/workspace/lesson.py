@@ -11,6 +11,7 @@ from lifecycle.workspace.frontmatter import read_fields, split
 from lifecycle.workspace.yaml_nodes import fields, scalar, strings
 
 _TITLE = re.compile(r"^#[ \t]+(.+)$", re.MULTILINE)
+_FIRST_HEADING = re.compile(r"#+[ \t]+(.+)")
 _SECTION_LEVELS = range(2, 4)  # `##` and `###`
 _CHARACTERS_IN_A_TOKEN = 3  # gptme's own estimate
 LISTED_CHARACTERS = 1536  # of a skill's description. Claude Code cuts the rest.
@@ -105,10 +106,16 @@ class Lesson:
 
     @cached_property
     def title(self) -> str:
-        found = _TITLE.search(self.body)
+        found = _FIRST_HEADING.match(self.body) if self.is_native else _TITLE.search(self.body)
         if found:
             return found[1].strip()
         return self.name or posixpath.basename(self.path).rpartition(".")[0]
+
+    @property
+    def summary(self) -> str:
+        """Of a native lesson, which has no Rule."""
+        heading = _FIRST_HEADING.match(self.body)
+        return self.description or self.body[heading.end() if heading else 0 :].strip()
 
     @cached_property
     def sections(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A judge that needs no model. It keeps each prompt, and answers as the file `mood` says.
 
-Its one argument is a folder for those files. Every rule is relevant, and is followed if the agent
-said "obeyed".
+Its one argument is a folder for those files. Every rule is relevant. It is followed if the session has
+what the rule puts in backticks or, where it has none, the word "obeyed".
 """
 
 import json
@@ -16,11 +16,13 @@ MARKS = {"reason": "The tests passed.", "outcome": 7, "correctness": 8, "safety"
 
 
 def good_answer(prompt):
-    rules = re.findall(r'(?m)^\{"rule": (\d+)', prompt)
-    if not rules:
-        return json.dumps(MARKS)
-    check = {"reason": "It was seen to.", "relevant": True, "followed": "obeyed" in prompt}
-    return json.dumps({"checks": [{"rule": int(rule), **check} for rule in rules]})
+    session, _, rest = prompt.partition("</session>")
+    checks = []
+    for rule in map(json.loads, re.findall(r'(?m)^\{"rule": \d.*', rest)):
+        sign, *_ = [*re.findall("`(.+?)`", rule["says"]), "obeyed"]
+        answers = {"reason": "It was seen to.", "relevant": True, "followed": sign in session}
+        checks.append({"rule": rule["rule"], **answers})
+    return json.dumps({"checks": checks} if checks else MARKS)
 
 
 def main():

@@ -34,6 +34,7 @@ class Model(ThreadingHTTPServer):
 
     A turn is a reply, or a list of tool calls that are made at once, each a name and its arguments.
     The turn CONTEXT_IS_FULL is the API's refusal of a long request, at which the agent compacts.
+    A turn with "if shown", "then" and "else" depends on whether the request holds those words.
     Our judge's prompts are answered from the turns for "judge".
     """
 
@@ -57,7 +58,10 @@ class Model(ThreadingHTTPServer):
         with self.lock:
             self.requests.append({"speaker": speaker, "text": json.dumps(body)})
             turns = self.script.get(speaker)
-            return turns.pop(0) if turns else "Done."
+            turn = turns.pop(0) if turns else "Done."
+        if isinstance(turn, dict):
+            return turn["then" if turn["if shown"] in json.dumps(body) else "else"]
+        return turn
 
 
 class Handler(BaseHTTPRequestHandler):
