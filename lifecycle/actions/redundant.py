@@ -113,9 +113,9 @@ def _doubt(case: Case) -> str:
     assert behaviour
     if case.lesson.is_native:
         return (
-            "the judge checked the file as a whole. If a part of it has not come up yet, close this "
-            "and give that part a file of its own. The judge also errs: the chance that it is not "
-            f"redundant is {chance(1 - behaviour.redundant)}."
+            "the judge checked the file as a whole. If a part of it has not come up yet, close "
+            "this and give that part a file of its own. The judge also errs: the chance that it is "
+            f"not redundant is {chance(1 - behaviour.redundant)}."
         )
     return (
         "the judge is a model, and errs. Allowing for that, the chance that the lesson is not "

@@ -40,8 +40,9 @@ def _by_transcripts(piece: Piece, keywords: tuple[str, ...], subject: Subject) -
     if not broad:
         return
     worst, *others = broad
-    share = percent(hits[worst] / uses.sessions.total())
-    detail = f"{quote(worst)} matched in {hits[worst]:,} of {uses.sessions.total():,} sessions ({share})."
+    sessions = uses.sessions.total()
+    counts = f"{hits[worst]:,} of {sessions:,} sessions ({percent(hits[worst] / sessions)})"
+    detail = f"{quote(worst)} matched in {counts}."
     if others:
         detail += f" Also broad: {quotes(others)}."
     advice = "Unless these lines are its situation, use a phrase that only that shows."

@@ -12,6 +12,7 @@ from lifecycle.text import folded, percent, quote
 _RUN = 4  # words
 _LEAST_RUNS = 4
 _LEAST_SHARE = 0.6  # of a piece's runs of words
+_LEAST_SHARE_OF_A_SKILL = 0.9  # two for kindred tasks have much in common
 _MOST_HOLDERS = 20  # of one run. With more it is a template's, and this bounds the time.
 _HEADING = re.compile(r"(?m)^#{1,6} .*")
 
@@ -28,6 +29,7 @@ def find(subject: Subject) -> Iterator[Finding]:
         subject.own_pieces, key=lambda piece: (piece.kind == "section", piece.is_always_loaded)
     ):
         own = _what_it_says(piece, runs[piece])
+        least_share = _LEAST_SHARE_OF_A_SKILL if piece.is_called else _LEAST_SHARE
         shared = Counter(
             other
             for run in sorted(own)
@@ -35,7 +37,7 @@ def find(subject: Subject) -> Iterator[Finding]:
             for other in holders[run]
         )
         for other, common in shared.most_common():
-            if common < max(_LEAST_RUNS, _LEAST_SHARE * len(own)):
+            if common < max(_LEAST_RUNS, least_share * len(own)):
                 break
             if other is not piece and other not in named and _covers(other, piece):
                 named.add(piece)

@@ -109,11 +109,12 @@ def find_guidance(root: str, config: Config, library: Library, tracked: set[str]
 
 
 def _live(library: Library) -> Iterator[Lesson]:
-    """The other files in a skill's folder are its own references."""
+    """A skill's references are no lessons, and nor is a file such as CONTRIBUTING.md."""
     skills = tuple(posixpath.dirname(item.path) + "/" for item in library.lessons if item.is_skill)
     for lesson in library.lessons:
-        is_a_reference = lesson.path.startswith(skills) and not (lesson.is_skill or lesson.keywords)
-        if lesson.active and not is_a_reference:
+        can_load = lesson.is_native or lesson.is_skill or lesson.keywords
+        is_for_people = posixpath.basename(lesson.path).removesuffix(".md").isupper()
+        if lesson.active and (can_load or not (is_for_people or lesson.path.startswith(skills))):
             yield lesson
 
 

@@ -19,7 +19,7 @@ _LONG_LINES = 2  # times those tokens, which are too many in any number of lines
 def find(subject: Subject) -> Iterator[Finding]:
     by_file = defaultdict(list)
     for piece in subject.own_pieces:
-        if piece.is_always_loaded:
+        if piece.is_always_loaded and piece.path.endswith(".md"):
             by_file[piece.path].append(piece)
         elif piece.lesson and piece.is_called:
             yield from _of_skill(piece, piece.lesson.description, subject)

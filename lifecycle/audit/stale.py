@@ -21,13 +21,6 @@ from lifecycle.workspace.places import suffixes
 
 _NAMED = 3  # in one finding
 _SKILL_FOLDERS = ("references/", "assets/")  # no project has these, as it may have `scripts/`
-_EXAMPLE = re.compile(
-    r"""
-    (?i: (?:\b|_) (?:foo|bar|baz|examples?|sample|my|your|some|new|name|filename|xxx|path/to) (?:\b|_) )
-    | [A-Z]{4,}[-/]    # a placeholder, as in YYYY-MM-DD
-    """,
-    re.VERBOSE,
-)
 # The files in which each runner finds its tasks.
 _TASK_FILES = {
     "make": r"(?:GNU)?[mM]akefile|.*\.mk",
@@ -103,11 +96,9 @@ class _Repository:
         folder, name = posixpath.split(target)
         is_a_file = "." in name
         is_ours = _is_about_this_repository(piece)
-        if folder and (is_a_file or is_ours):
-            if not self._deleted.isdisjoint(map(_tidy, _places(reference, piece))):
-                return True
-        if _EXAMPLE.search(target):
-            return False
+        was_deleted = not self._deleted.isdisjoint(map(_tidy, _places(reference, piece)))
+        if was_deleted and folder and (is_a_file or is_ours):
+            return True
         if reference.kind == "link":
             return is_a_file or is_ours
         if piece.kind == "skill" and is_a_file:

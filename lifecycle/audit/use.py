@@ -1,4 +1,4 @@
-"""How much each piece was used, by this machine's transcripts. They are read once, a row at a time."""
+"""How much each piece was used, by this machine's transcripts, each of which is read once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping

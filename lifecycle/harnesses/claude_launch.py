@@ -95,7 +95,7 @@ def _users_settings(given: str | None) -> HookSettings:
         settings = HookSettings(given, file.read())
     if "sandbox" in settings.data or _ANCHORED_RULE.search(str(settings.data.get("permissions"))):
         raise LifecycleError(
-            "your `--settings` file has paths that start at its own folder, which a copy would change"
+            "your `--settings` file has paths from its own folder, which a copy would change"
         )
     return settings
 

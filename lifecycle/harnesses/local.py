@@ -85,7 +85,7 @@ class LocalTranscripts:
         return [session.line for session in self.past_sessions(log, also_logged=False)]
 
     def past_sessions(self, log: Log, *, also_logged: bool) -> Iterator[PastSession]:
-        """Those from before our recorder first saw that agent here. Later ones were meant to be off."""
+        """From before our recorder first saw that agent here. Later ones were kept from it."""
         if not self.by_session:
             return
         forms = dict(zip(reversed(log.session), reversed(log.form), strict=True))

@@ -1,4 +1,4 @@
-"""The coins of native lessons, which are flipped before the agent starts and hold for its process."""
+"""The coins of native lessons: flipped before the agent starts and hold for its process."""
 
 import uuid
 from collections.abc import Callable, Sequence

@@ -93,8 +93,8 @@ def _private_text(plan: Plan) -> str:
     if not (local and any(proposal.add or proposal.remove for proposal in plan.proposals)):
         return ""
     return (
-        f"Keywords were replayed over {count(local, 'transcript')} on this machine, which `propose` "
-        "does not read. A phrase found in them leaves it only if you apply and commit that edit."
+        f"Keywords were replayed over {count(local, 'transcript')} on this machine, which "
+        "`propose` does not read. A phrase found in them leaves it only if you apply and commit it."
     )
 
 
@@ -115,7 +115,7 @@ def _keywords(situation: Situation) -> list[Block]:
     lines = []
     for case in situation.active:
         for keyword in case.health().keywords:
-            if keyword.status == "dead" or (keyword.detail and is_stock_word(keyword.text)):
+            if keyword.detail and (keyword.status != "over-broad" or is_stock_word(keyword.text)):
                 state = f"{quote(keyword.text)} is {keyword.status}: {keyword.detail}"
                 lines.append(f"{quote(case.lesson.path)}: {state}.")
     return section("Keywords to look at", shortened(lines, _KEYWORDS))

@@ -117,7 +117,7 @@ def _require_no_other_reader(root: str, path: str) -> None:
     ]
     if same_file:
         raise LifecycleError(
-            f"{quote(path)} is also {quote(same_file[0])}, and other agents would lose its sections."
+            f"{quote(path)} is also {quote(same_file[0])}, and other agents would lose its text."
         )
     if read_toml(root, places.GPTME_CONFIG):
         raise LifecycleError(f"gptme reads {quote(path)} here too, and would lose its sections.")

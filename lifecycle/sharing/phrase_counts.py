@@ -33,7 +33,7 @@ class _Counted(msgspec.Struct):
 
 
 def count_phrases(root: str, config: Config) -> None:
-    """A session is counted again when it goes on, or the lessons change. The caller has the lock."""
+    """A session is counted again when it goes on or lessons change. The caller has the lock."""
     transcripts = _recent_transcripts(root)
     phrases = _published_phrases(root, config) if transcripts else []
     if not phrases:
@@ -55,13 +55,13 @@ def count_phrases(root: str, config: Config) -> None:
 
 
 def _recent_transcripts(root: str) -> dict[str, Transcript]:
+    since = time.time() - COUNTED_DAYS * DAY
     transcripts = {}
     for session in remembered_sessions(root):
         with suppress(OSError, ValueError):
             memory = recall(root, session)
-            if memory and memory.is_logged:
-                if os.path.getmtime(memory.transcript) > time.time() - COUNTED_DAYS * DAY:
-                    transcripts[session] = Transcript(memory.harness, memory.transcript)
+            if memory and memory.is_logged and os.path.getmtime(memory.transcript) > since:
+                transcripts[session] = Transcript(memory.harness, memory.transcript)
     return transcripts
 
 

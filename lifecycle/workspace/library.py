@@ -65,7 +65,7 @@ def load_library(root: str, config: Config) -> Library:
 
 
 def _add_natives(root: str, library: Library) -> None:
-    """A file that is in a lesson folder too stays a lesson, and one that is live is not archived."""
+    """A file that is in a lesson folder too stays a lesson, and a live one is not archived."""
     taken = {copy.file for lesson in library.lessons for copy in lesson.copies}
     for lesson in read_natives(root, library.visited):
         if taken.isdisjoint([lesson.path, lesson.file]):

@@ -16,7 +16,7 @@ class Worktrees:
         self._held: dict[str, bool] = {}
 
     def hold(self, folder: str) -> bool:
-        """Whether a folder lies in one of them, and in no other workspace there, such as a clone."""
+        """Whether a folder lies in one of them, and not in a clone or workspace within it."""
         if folder not in self._held:
             real = os.path.realpath(os.path.expanduser(folder))
             is_within = bool(folder) and any(within(real, own) for own in self.folders)

@@ -127,7 +127,8 @@ def test_what_exists_is_ignored_or_is_an_example_is_not_stale(project):
     mentions = (
         "`scripts/new.sh`, `app/main.py`, `main.py`, `make test`, `npm run build`, `just go`, "
         "`dist/app.js`, `dist/`, `.env`, `scripts/foo.sh`, `scripts/<name>.sh`, `src/*.py`, "
-        "`owner/repo`, `os.path`, [site](https://example.invalid/a.md), and/or. Make sure of it."
+        "`owner/repo`, `os.path`, [site](https://example.invalid/a.md), and/or. Make sure of it. "
+        "Do not add `scripts/old.sh`. Create `scripts/release.sh`. `old.sh` was too slow."
     )
     assert found(project.write("CLAUDE.md", mentions), "stale") == {}
 

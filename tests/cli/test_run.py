@@ -16,8 +16,8 @@ from tests.support.repo import Repo
 
 STAND_IN = f"""#!{sys.executable} -S
 import json, os, sys, time
-facts = dict(arguments=sys.argv[1:], process=os.getpid(), terminal=os.isatty(0), env=dict(os.environ))
-print(json.dumps(facts), flush=True)
+facts = dict(arguments=sys.argv[1:], process=os.getpid(), terminal=os.isatty(0))
+print(json.dumps(dict(facts, env=dict(os.environ))), flush=True)
 time.sleep(60 * ("wait" in sys.argv))
 sys.exit(42)
 """

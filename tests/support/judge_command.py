@@ -1,7 +1,7 @@
 """A judge that needs no model. It keeps each prompt, and answers as the file `mood` says.
 
-Its one argument is a folder for those files. Every rule is relevant. It is followed if the session has
-what the rule puts in backticks or, where it has none, the word "obeyed".
+Its one argument is a folder for those files. Every rule is relevant. It is followed if the
+session has what the rule puts in backticks or, where it has none, the word "obeyed".
 """
 
 import json

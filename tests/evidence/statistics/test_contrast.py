@@ -16,6 +16,7 @@ def coins(kept, shown=None, epsilon=0.2):
     return Matches(
         np.arange(size),
         np.zeros(size, int),
+        np.arange(size),
         kept,
         np.full(size, epsilon),
         kept,
