@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -254,6 +255,42 @@ def judging(folder: Path) -> None:
         show(f"{name}: judge, with none waiting", measure([LIFECYCLE, "judge"], repo.root))
 
 
+def auditing(folder: Path) -> None:
+    """On 545 lessons, against a script that only decodes each line of the transcripts."""
+    root = build(WORLDS["field"], folder / "field")
+    decode = "import glob, json\nfor p in glob.glob('*'):\n for line in open(p): json.loads(line)"
+    for name, sessions, calls in (
+        ("usual", 300, 200),
+        ("tenfold", 3000, 200),
+        ("short", 10_000, 2),
+    ):
+        home = folder / f"claude-{name}"
+        project = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root))
+        project.mkdir(parents=True)
+        text = "".join(json.dumps(row | {"cwd": str(root)}) + "\n" for row in tool_rows(calls))
+        for session in range(sessions):
+            (project / f"{session}.jsonl").write_text(text)
+        floor = show(f"{name}: json.loads", measure([sys.executable, "-c", decode], project))
+        ours = measure([LIFECYCLE, "audit"], root, CLAUDE_CONFIG_DIR=str(home))
+        size = f"{sessions:,} sessions, {sessions * len(text) / 1e6:,.0f} MB"
+        show(f"{name}: audit", ours, f"{ours[0] / floor:.1f}x that; {size}")
+        show(f"{name}: plan", measure([LIFECYCLE, "plan"], root, CLAUDE_CONFIG_DIR=str(home)))
+        shutil.rmtree(home)
+    show("audit, with no transcript", measure([LIFECYCLE, "audit"], root))
+
+
+def launching(folder: Path) -> None:
+    """With `true` in the agent's place."""
+    (folder / "claude").symlink_to(shutil.which("true"))
+    for rules in (10, 1000):
+        repo = Repo(folder / f"rules-{rules}")
+        for number in range(rules):
+            repo.write(f".claude/rules/{number}.md", f"Do thing number {number}.\n" * 20)
+        command = [LIFECYCLE, "run", "--", str(folder / "claude")]
+        show(f"{rules} rules: run, after a change", measure(command, repo.commit().root, 1))
+        show(f"{rules} rules: run", measure(command, repo.root, 9))
+
+
 def tool_rows(calls: int) -> Iterator[dict[str, object]]:
     for number in range(calls):
         output = "".join(
@@ -273,7 +310,10 @@ def million(folder: Path) -> None:
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (ratios, shapes, syncs, pulls, judging, million)}
+    suites = {
+        suite.__name__: suite
+        for suite in (ratios, shapes, syncs, pulls, judging, auditing, launching, million)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", choices=suites)
     parser.add_argument(

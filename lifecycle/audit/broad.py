@@ -10,8 +10,10 @@ from lifecycle.text import percent, quote, quotes
 # All by judgement.
 _TELLING_SESSIONS = 10
 _FREQUENT = 0.25  # of sessions
-_DOMINANT = 3  # times as frequent as the lesson's longer keywords
+_MOSTLY = 0.5
+_DOMINANT = 3  # times as frequent as the lesson's phrases
 _SHORT = 2  # words
+_COMMANDS = ("git ", "gh ", "npm ", "uv ", "go ", "cargo ", "docker ", "make ")
 
 
 def find(subject: Subject) -> Iterator[Finding]:
@@ -35,7 +37,8 @@ def _by_transcripts(piece: Piece, keywords: tuple[str, ...], subject: Subject) -
     hits = {keyword: uses.by_keyword[keyword].sessions for keyword in keywords}
     frequent = [word for word in keywords if hits[word] >= _FREQUENT * uses.sessions.total()]
     broad = sorted(
-        (word for word in frequent if _is_vague(word, hits)), key=lambda word: -hits[word]
+        (word for word in frequent if _is_vague(word, hits, uses.sessions.total())),
+        key=lambda word: -hits[word],
     )
     if not broad:
         return
@@ -51,14 +54,12 @@ def _by_transcripts(piece: Piece, keywords: tuple[str, ...], subject: Subject) -
     )
 
 
-def _is_vague(keyword: str, hits: dict[str, int]) -> bool:
+def _is_vague(keyword: str, hits: dict[str, int], sessions: int) -> bool:
     """A command such as `git commit` is frequent because its situation is."""
-    if is_stock_word(keyword):
+    words = word_count(keyword)
+    if words > _SHORT or keyword.lower().startswith(_COMMANDS):
+        return False
+    if is_stock_word(keyword) or (words == 1 and hits[keyword] >= _MOSTLY * sessions):
         return True
-    longer = [hits[other] for other in hits if word_count(other) > word_count(keyword)]
-    is_dominant = bool(longer) and hits[keyword] >= _DOMINANT * max(longer)
-    return (
-        word_count(keyword) <= _SHORT
-        and is_dominant
-        and (word_count(keyword) == 1 or max(longer) > 0)
-    )
+    peers = [hits[other] for other in hits if other != keyword and word_count(other) >= _SHORT]
+    return bool(peers) and hits[keyword] >= _DOMINANT * max(peers)

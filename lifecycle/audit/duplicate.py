@@ -18,7 +18,7 @@ _HEADING = re.compile(r"(?m)^#{1,6} .*")
 
 
 def find(subject: Subject) -> Iterator[Finding]:
-    runs = {piece: _runs(piece.body) for piece in subject.pieces}
+    runs = {piece: _runs(_rule_of(piece) or piece.body) for piece in subject.pieces}
     holders = defaultdict(list)
     for piece, own in runs.items():
         for run in own:
@@ -28,7 +28,7 @@ def find(subject: Subject) -> Iterator[Finding]:
     for piece in sorted(
         subject.own_pieces, key=lambda piece: (piece.kind == "section", piece.is_always_loaded)
     ):
-        own = _what_it_says(piece, runs[piece])
+        own = runs[piece]
         least_share = _LEAST_SHARE_OF_A_SKILL if piece.is_called else _LEAST_SHARE
         shared = Counter(
             other
@@ -50,10 +50,9 @@ def _runs(text: str) -> set[str]:
     return {" ".join(words[start : start + _RUN]) for start in range(len(words) - _RUN + 1)}
 
 
-def _what_it_says(piece: Piece, all_runs: set[str]) -> set[str]:
-    """The rest of a lesson only explains its Rule."""
-    rule = piece.lesson.sections.get("rule") if piece.lesson and piece.kind == "lesson" else ""
-    return _runs(rule) if rule else all_runs
+def _rule_of(piece: Piece) -> str:
+    """The rest of a lesson only explains its Rule. Empty for other guidance."""
+    return piece.lesson.sections.get("rule", "") if piece.lesson and piece.kind == "lesson" else ""
 
 
 def _covers(other: Piece, piece: Piece) -> bool:
@@ -66,11 +65,7 @@ def _covers(other: Piece, piece: Piece) -> bool:
 
 def _finding(piece: Piece, other: Piece, share: float, subject: Subject) -> Finding:
     where = quote(f"{other.path}:{other.line}" if other.kind == "section" else other.path)
-    what = (
-        "Its Rule"
-        if piece.lesson and piece.kind == "lesson" and "rule" in piece.lesson.sections
-        else "Its text"
-    )
+    what = "Its Rule" if _rule_of(piece) else "Its text"
     detail = f"{what} is also in {where} ({percent(share)} of it, word for word)"
     if other.is_always_loaded:
         detail += ", which is always loaded"

@@ -40,6 +40,8 @@ def read_conduct(path: str) -> Conduct:
 
 def subagent_files(transcript: str) -> list[str]:
     folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
+    if not os.path.isdir(folder):
+        return []
     return glob.glob(os.path.join(glob.escape(folder), "**/*.jsonl"), recursive=True)
 
 

@@ -68,6 +68,13 @@ def test_a_broad_keyword_comes_with_its_lines_and_no_key(repo):
     )
 
 
+def test_a_short_keyword_that_drowns_its_lessons_others_is_broad(repo):
+    repo.lesson("paths", ["file path", "wrong directory"]).lesson("rare", ["lock wait", "deadlock"])
+    for number in range(20):
+        claude_session(repo.root, "The file path" + ("" if number else ", lock wait, deadlock"))
+    assert list(found(repo, "broad")) == ["lessons/paths.md"]
+
+
 def test_what_gptme_never_matches_makes_no_keyword_broad(repo):
     repo.lesson("port", ["error"])
     for number in range(20):

@@ -24,7 +24,7 @@ _LEAST_SHARE = 50  # characters. If that is too much, steps are left out.
 _GAP_CHARACTERS = 30  # for the line that says so
 
 # To Claude Code, an @ before a path means that the file is to be attached, even with no tools.
-_MENTION = re.compile(r"(?<![^\W_])@")
+_MENTION = re.compile(r"@(?<![^\W_]@)")
 
 
 class _Weighted(NamedTuple):
