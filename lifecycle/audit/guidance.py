@@ -4,9 +4,9 @@ import glob
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -21,9 +21,11 @@ from lifecycle.workspace.globs import path_expressions
 from lifecycle.workspace.lesson import Lesson, tokens_in
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.native import parse_native, real_path
+from lifecycle.workspace.places import within
 
 Kind = Literal["lesson", "skill", "command", "rule", "import", "section"]
 
+_NATIVE_READERS = tuple(harness.NAME for harness in HARNESSES if harness.LOADS_NATIVES)
 _COMMANDS = ".claude/commands"
 _MEMORY_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _SECTION_LEVEL = 2
@@ -82,30 +84,89 @@ class Piece:
         return self.tokens if self.is_always_loaded else round(self.listing_tokens * self.room)
 
 
-def find_guidance(root: str, config: Config, library: Library, tracked: set[str]) -> list[Piece]:
-    native_readers = [harness.NAME for harness in HARNESSES if harness.LOADS_NATIVES]
-    pieces = [_of_lesson(lesson, native_readers) for lesson in _live(library)]
-    pieces += _commands(root, native_readers)
-    listed = sum(len(piece.listing) for piece in pieces)
-    for piece in pieces:
-        piece.room = min(1.0, LIST_CHARACTERS / max(listed, 1))
-    known = {piece.file for piece in pieces}
-    pieces += _offered_skills(root, tracked - known)
+@dataclass
+class Guidance:
+    root: str
+    pieces: list[Piece] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # of files that could not be read
 
-    readers: dict[str, list[str]] = {}
-    for harness in HARNESSES:
-        for path in dict.fromkeys(
-            real_path(root, path) for path in harness.instructions(root, config)
-        ):
-            readers.setdefault(path, []).append(harness.NAME)
-    for path, names in readers.items():
+    def add_lessons(self, library: Library) -> None:
+        self.faults += [lesson.fault for lesson in library.lessons if lesson.fault]
+        for lesson in _live(library):
+            piece = Piece(lesson.path, lesson.kind, lesson.text, lesson.title, lesson=lesson)
+            if lesson.is_native:
+                piece.readers = _NATIVE_READERS
+                piece.triggers = path_expressions(lesson.paths) if lesson.kind == "rule" else ()
+            elif lesson.is_skill:
+                piece.kind = "skill"
+            self.pieces.append(piece)
+
+    def add_called(self, path: str, kind: Kind, name: str, readers: Sequence[str]) -> None:
+        lesson = parse_native("skill", path, self._text_of(path))
+        lesson.name = name
+        if lesson.text:
+            self.pieces.append(Piece(path, kind, lesson.text, lesson.title, 1, lesson, readers))
+
+    def add_file(self, path: str, readers: Sequence[str], triggers: Sequence[str] = ()) -> None:
+        text = self._text_of(path)
+        if posixpath.basename(path) not in _MEMORY_NAMES:
+            self.pieces += [Piece(path, "import", text, readers=readers)] if text.strip() else []
+            return
+        _, body = read_leniently(text)
+        lines_above = text.removesuffix(body).count("\n")
+        for part in markdown.sections(body, _SECTION_LEVEL):
+            if part.has_body:
+                line = lines_above + part.line
+                piece = Piece(path, "section", part.text, part.title, line, None, readers, triggers)
+                self.pieces.append(piece)
+
+    def _text_of(self, path: str) -> str:
+        try:
+            return (read_text(self.root, path) or "").removeprefix(BOM)
+        except LifecycleError as error:
+            self.faults.append(str(error))
+            return ""
+
+
+def find_guidance(root: str, config: Config, library: Library, tracked: set[str]) -> Guidance:
+    guidance = Guidance(root)
+    guidance.add_lessons(library)
+    for path in sorted(glob.glob(f"{_COMMANDS}/**/*.md", root_dir=root, recursive=True)):
+        name = path.removeprefix(f"{_COMMANDS}/").removesuffix(".md").replace("/", ":")
+        guidance.add_called(path, "command", name, _NATIVE_READERS)
+    listed = sum(len(piece.listing) for piece in guidance.pieces)
+    for piece in guidance.pieces:
+        piece.room = min(1.0, LIST_CHARACTERS / max(listed, 1))
+
+    known = {lesson.file for lesson in library.lessons if lesson.active or lesson.fault}
+    readers = _readers_of_instructions(root, config)
+    for path in readers:
         if path not in known:
-            pieces += _of_file(root, path, names)
-    for path in sorted(tracked - readers.keys() - known):
+            guidance.add_file(path, readers[path])
+    for path in sorted(tracked - known - readers.keys()):
         folder, name = posixpath.split(path)
-        if folder and name == "CLAUDE.md" and not folder.startswith(".claude"):
-            pieces += _of_file(root, path, native_readers, triggers=[f"^{re.escape(folder)}/"])
-    return pieces
+        if name == "SKILL.md" and _is_offered(root, path):
+            guidance.add_called(path, "skill", posixpath.basename(folder), ())
+        elif name == "CLAUDE.md" and folder and not folder.startswith(".claude"):
+            guidance.add_file(path, _NATIVE_READERS, triggers=[f"^{re.escape(folder)}/"])
+    return guidance
+
+
+def _readers_of_instructions(root: str, config: Config) -> dict[str, list[str]]:
+    """The agents that load each file at every start."""
+    readers = defaultdict(list)
+    for harness in HARNESSES:
+        paths = [real_path(root, path) for path in harness.instructions(root, config)]
+        for path in dict.fromkeys(paths):
+            if not within(path, ".."):
+                readers[path].append(harness.NAME)
+    return readers
+
+
+def _is_offered(root: str, path: str) -> bool:
+    offered = _OFFERED_SKILL.fullmatch(path)
+    plugin = offered["plugin"] if offered else ""
+    return plugin == ".agents/" or bool(plugin and os.path.isdir(f"{root}/{plugin}.claude-plugin"))
 
 
 def _live(library: Library) -> Iterator[Lesson]:
@@ -116,51 +177,3 @@ def _live(library: Library) -> Iterator[Lesson]:
         is_for_people = posixpath.basename(lesson.path).removesuffix(".md").isupper()
         if lesson.active and (can_load or not (is_for_people or lesson.path.startswith(skills))):
             yield lesson
-
-
-def _of_lesson(lesson: Lesson, native_readers: list[str]) -> Piece:
-    piece = Piece(lesson.path, lesson.kind, lesson.text, lesson.title, lesson=lesson)
-    if lesson.is_native:
-        piece.readers = native_readers
-        piece.triggers = path_expressions(lesson.paths) if lesson.kind == "rule" else ()
-    elif lesson.is_skill:
-        piece.kind = "skill"
-    return piece
-
-
-def _commands(root: str, readers: list[str]) -> Iterator[Piece]:
-    for path in sorted(glob.glob(f"{_COMMANDS}/**/*.md", root_dir=root, recursive=True)):
-        lesson = parse_native("skill", path, _text_of(root, path))
-        lesson.name = path.removeprefix(f"{_COMMANDS}/").removesuffix(".md").replace("/", ":")
-        if lesson.text:
-            yield Piece(path, "command", lesson.text, lesson.title, lesson=lesson, readers=readers)
-
-
-def _offered_skills(root: str, paths: set[str]) -> Iterator[Piece]:
-    for path in sorted(path for path in paths if path.endswith("/SKILL.md")):
-        offered = _OFFERED_SKILL.fullmatch(path)
-        plugin = offered["plugin"] if offered else None
-        if plugin == ".agents/" or (plugin and os.path.isdir(f"{root}/{plugin}.claude-plugin")):
-            lesson = parse_native("skill", path, _text_of(root, path))
-            yield Piece(path, "skill", lesson.text, lesson.title, lesson=lesson)
-
-
-def _of_file(root: str, path: str, readers: list[str], triggers: Sequence[str] = ()) -> list[Piece]:
-    text = _text_of(root, path)
-    if posixpath.basename(path) not in _MEMORY_NAMES:
-        return [Piece(path, "import", text, readers=readers)] if text.strip() else []
-    _, body = read_leniently(text)
-    lines_above = text.removesuffix(body).count("\n")
-    return [
-        Piece(
-            path, "section", part.text, part.title, part.line + lines_above, None, readers, triggers
-        )
-        for part in markdown.sections(body, _SECTION_LEVEL)
-        if part.has_body
-    ]
-
-
-def _text_of(root: str, path: str) -> str:
-    with suppress(LifecycleError):
-        return (read_text(root, path) or "").removeprefix(BOM)
-    return ""

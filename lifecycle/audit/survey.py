@@ -31,7 +31,8 @@ def survey(root: str) -> Audit:
     library = load_library(root, config)
     manifest = load_manifest(root, config.manifest)
     tracked = git.tracked_files(root)
-    pieces = find_guidance(root, config, library, tracked)
+    guidance = find_guidance(root, config, library, tracked)
+    pieces = guidance.pieces
     transcripts = sorted(transcripts_of(root).values())
     births = _births(root, {piece.file for piece in pieces}, tracked) if transcripts else {}
     identities = identify(library, History())
@@ -45,8 +46,7 @@ def survey(root: str) -> Audit:
 
     subject = Subject(root, tracked, pieces, counting.count(transcripts), is_guard_rail)
     findings = [finding for find in _FINDERS for finding in find(subject)]
-    problems = [problem.message for problem in library.problems]
-    problems += [lesson.fault for lesson in library.lessons if lesson.fault]
+    problems = [problem.message for problem in library.problems] + guidance.faults
     return Audit(subject, sorted(findings, key=lambda finding: -finding.tokens), problems)
 
 

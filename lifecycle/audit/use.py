@@ -121,7 +121,7 @@ class Counting:
                     lines[keyword] = "" if has_enough else _line_with(keyword, text)
 
         visit = read_visit(transcript, match if self._by_keyword else None)
-        if not visit.has_reply:
+        if not visit.reached_the_model:
             return
         day = int(visit.started // DAY)
         uses.sessions[transcript.harness] += 1

@@ -75,7 +75,7 @@ def _with_coins(root: str, program: str, arguments: list[str]) -> list[str]:
     if is_switched_off():
         return arguments
     for harness in HARNESSES:
-        if os.path.basename(program) == harness.PROGRAM:
+        if os.path.basename(program).removesuffix(".exe") == harness.PROGRAM:
             return harness.launch(root, arguments)
     raise LifecycleError(f"{quote(program)} is no agent that we know")
 

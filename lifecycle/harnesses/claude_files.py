@@ -56,20 +56,21 @@ def own_texts(root: str) -> Iterator[tuple[str, str]]:
 def instructions(root: str) -> list[str]:
     """The project's memory files, and what those import."""
     from lifecycle.workspace import markdown, native
-    from lifecycle.workspace.files import read_text
+    from lifecycle.workspace.files import inside, read_text
 
-    waiting = [*native.memory_texts(root), "CLAUDE.local.md"]
+    waiting = [*native.memory_files(root), "CLAUDE.local.md"]
     found = []
     for _ in range(1 + _IMPORT_DEPTH):
         imported = []
         for path in waiting:
-            with suppress(LifecycleError):
-                text = read_text(root, path)
-                if text is not None and path not in found:
-                    found.append(path)
-                    imported += [
-                        native.import_path(path, span.text) for span in markdown.imports(text)
-                    ]
+            if path in found or not (
+                os.path.isfile(os.path.join(root, path)) and inside(root, path)
+            ):
+                continue
+            found.append(path)
+            with suppress(LifecycleError):  # whoever reads it next says why
+                for span in markdown.imports(read_text(root, path) or ""):
+                    imported.append(native.import_path(path, span.text))
         waiting = imported
     return found
 

@@ -44,6 +44,8 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     in_force = [*readable_settings(root), settings]
     _require_our_hooks_to_work(root, options, in_force)
     index = load_index(root)
+    if index.is_a_fallback:
+        raise LifecycleError("our settings are broken. `lifecycle doctor` says how")
     run = _coins(index, options, in_force)
     if run is None:
         return arguments

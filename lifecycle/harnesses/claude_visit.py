@@ -8,7 +8,7 @@ import msgspec
 
 from lifecycle.harnesses.claude_transcript import subagent_files
 from lifecycle.recorder.visit import Visit, decoded_rows
-from lifecycle.workspace.transcripts import CLAUDE_HEADING, files_named, piece
+from lifecycle.workspace.transcripts import CLAUDE_HEADING, files_named, own_text, piece
 
 _SOURCE = re.compile(r"(?m)^\*Source: ([^*\n]+)\*")
 _LISTED = re.compile(r"(?m)^- (\S+?)(?: \([^)\n]*\))?: ")  # in a full list, some have only a name
@@ -79,7 +79,7 @@ def _note_message(
     visit: Visit, row: _Row, message: _Message, on_text: Callable[[str], None] | None
 ) -> None:
     if row.type == "assistant" and message.model != "<synthetic>":
-        visit.has_reply = True
+        visit.reached_the_model = True
         visit.model = visit.model or str(message.model or "")
     if row.is_meta or row.is_compact_summary:
         return
@@ -92,7 +92,9 @@ def _note_message(
         elif row.type == "assistant":  # no hook sees a reply
             continue
         elif isinstance(block.get("text"), str):
-            visit.invoked.update(_COMMAND.findall(block["text"]))
+            commands = _COMMAND.findall(block["text"])
+            visit.invoked.update(commands)
+            visit.reached_the_model |= not commands and bool(own_text(block["text"]).strip())
         if on_text:
             on_text(piece("prompt", block)[1])
 

@@ -38,8 +38,8 @@ def read_visit(transcript: str, on_text: Callable[[str], None] | None) -> Visit:
                 visit.injected.update(_PATH.findall(message.content))
             continue
         text = own_text(message.content)
+        visit.reached_the_model |= bool(text) and not text.startswith("/")
         if message.role == "assistant":
-            visit.has_reply = True
             if message.metadata and not visit.model:
                 visit.model = str(message.metadata.model or "")
             if "/SKILL.md" in text:  # it lists skills for the model to read

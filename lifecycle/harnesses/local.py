@@ -1,5 +1,6 @@
 """What this machine's transcripts add to the logs: their text, and sessions from before them."""
 
+import math
 import mmap
 import os
 from bisect import bisect_left
@@ -19,6 +20,7 @@ from lifecycle.workspace.transcripts import RESULT_CHARACTERS, both_ends
 
 _MOST_BYTES_READ = 256 * MIB  # of each agent's past sessions, the newest first
 _SESSION_CHARACTERS = 256 * 1024
+_OTHER_TOOLS = (Form.HOOK, Form.CORE)
 _START_UP_SECONDS = 10  # by which another tool's line may come before a transcript's first row
 
 
@@ -64,21 +66,10 @@ class LocalTranscripts:
         transcript = self.by_session.get(session)
         if transcript is None:
             return None
-        lines: dict[str, None] = {}
-        size = 0
-
-        def add(text: str) -> None:
-            nonlocal size
-            for line in (
-                both_ends(text, RESULT_CHARACTERS).split("\n") if size < _SESSION_CHARACTERS else ()
-            ):
-                if line not in lines:
-                    lines[line] = None
-                    size += len(line)
-
+        lines = _DistinctLines()
         with suppress(OSError):
-            read_visit(transcript, add)
-            return "\n".join(lines), os.path.getsize(transcript.path)
+            read_visit(transcript, lines.add)
+            return "\n".join(lines.seen), os.path.getsize(transcript.path)
         return None
 
     def past_lines(self, log: Log) -> list[Dropout]:
@@ -88,29 +79,55 @@ class LocalTranscripts:
         """From before our recorder first saw that agent here. Later ones were kept from it."""
         if not self.by_session:
             return
-        forms = dict(zip(reversed(log.session), reversed(log.form), strict=True))
-        form_of = {session: forms[number] for session, number in log.sessions.items()}
-        by_others = (Form.HOOK, Form.CORE)
-        others_times = sorted(
-            time for time, form in zip(log.time, log.form, strict=True) if form in by_others
-        )
-        wanted = (Form.NONE, *by_others) if also_logged else (Form.NONE,)
+        logged = _Logged(log)
+        wanted = (Form.NONE, *_OTHER_TOOLS) if also_logged else (Form.NONE,)
         for harness, paths in self._paths:
-            form = {name: form_of.get(public_id(name), Form.NONE) for name in paths}
-            recorded = [_changed(paths[name]) for name in paths if form[name] == Form.OURS]
-            until = min(recorded, default=float("inf"))
-            earlier = {
-                name: path
-                for name, path in paths.items()
-                if form[name] in wanted and _changed(path) < until
-            }
+            forms = {name: logged.form_of(name) for name in paths}
+            recorded = [_changed(paths[name]) for name in paths if forms[name] == Form.OURS]
+            until = min(recorded, default=math.inf)
+            earlier = {}
+            for name, path in paths.items():
+                if forms[name] in wanted and _changed(path) < until:
+                    earlier[name] = path
             for name, visit in _since_the_first_lesson(harness, earlier):
-                is_logged = form[name] != Form.NONE
-                # Another tool may have logged it under an id of its own.
-                next_line = bisect_left(others_times, visit.started - _START_UP_SECONDS)
-                overlaps = next_line < len(others_times) and others_times[next_line] <= visit.ended
-                if visit.has_reply and (is_logged or not overlaps):
+                is_logged = forms[name] != Form.NONE
+                if visit.reached_the_model and (is_logged or not logged.may_have(visit)):
                     yield PastSession(name, Transcript(harness.NAME, paths[name]), visit, is_logged)
+
+
+class _DistinctLines:
+    def __init__(self) -> None:
+        self.seen: dict[str, None] = {}
+        self._size = 0
+
+    def add(self, text: str) -> None:
+        if self._size > _SESSION_CHARACTERS:
+            return
+        for line in both_ends(text, RESULT_CHARACTERS).split("\n"):
+            if line not in self.seen:
+                self.seen[line] = None
+                self._size += len(line)
+
+
+class _Logged:
+    def __init__(self, log: Log) -> None:
+        self._sessions = log.sessions
+        self._forms: dict[int, int] = {}
+        self._others_times = []
+        for session, time, form in zip(log.session, log.time, log.form, strict=True):
+            self._forms.setdefault(session, form)
+            if form in _OTHER_TOOLS:
+                self._others_times.append(time)
+        self._others_times.sort()
+
+    def form_of(self, name: str) -> int:
+        return self._forms.get(self._sessions.get(public_id(name), -1), Form.NONE)
+
+    def may_have(self, visit: Visit) -> bool:
+        """Whether another tool wrote a line in its time, perhaps under an id of its own."""
+        times = self._others_times
+        position = bisect_left(times, visit.started - _START_UP_SECONDS)
+        return position < len(times) and times[position] <= visit.ended
 
 
 def _since_the_first_lesson(harness: Harness, paths: dict[str, str]) -> Iterator[tuple[str, Visit]]:

@@ -84,6 +84,7 @@ class Index:
     def __init__(self, root: str, contents: str, wordings: str) -> None:
         stamps, settings, lessons, bundles, natives = json.loads(contents)
         self.root = root
+        self.is_a_fallback = False  # for settings that could not be read
         self.stamps: dict[str, Stamp] = stamps
         self.settings = Settings(*settings)
         self.lessons = [Entry(*fields) for fields in lessons]
@@ -131,4 +132,6 @@ def load_index(root: str) -> Index:
         with noting_faults(root):
             replace_file(path, f"{contents}\n{wordings}".encode())
         return Index(root, contents, wordings)
-    return cached or Index(root, *indexer.build_without_settings(root))
+    fallback = cached or Index(root, *indexer.build_without_settings(root))
+    fallback.is_a_fallback = True
+    return fallback

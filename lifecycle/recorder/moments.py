@@ -138,7 +138,7 @@ def _start_subagent(experiment: Experiment) -> list[Entry]:
 
 def _continue(experiment: Experiment, parent: str) -> None:
     """A context filled out of our sight may hold any lesson, so a coin there is no evidence."""
-    if not experiment.is_new:
+    if experiment.memory.is_logged:
         return
     experiment.memory.flips_coins = False
     inherited = recall(experiment.index.root, parent) if parent else None

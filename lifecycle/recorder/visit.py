@@ -20,7 +20,7 @@ class Visit:
     started: float = 0.0
     ended: float = 0.0
     model: str = ""
-    has_reply: bool = False
+    reached_the_model: bool = False  # unlike one that was opened and closed
     injected: set[str] = field(default_factory=set)  # lessons
     loaded: set[str] = field(default_factory=set)  # instructions, where the transcript says so
     listed: set[str] = field(default_factory=set)  # skills whose descriptions were, likewise

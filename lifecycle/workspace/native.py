@@ -46,7 +46,9 @@ def parse_native(kind: Kind, path: str, text: str) -> Lesson:
     archived = REASON_LINE.search(text)
     top, body = read_leniently(REASON_LINE.sub("", text))
     descriptions = [scalar(top.get(name)).strip() for name in ("description", "when_to_use")]
-    globs = _COMMA_OUTSIDE_BRACES.split(",".join(strings(top.get("paths"))))
+    globs = _COMMA_OUTSIDE_BRACES.split(
+        ",".join(strings(None if kind == "import" else top.get("paths")))
+    )
     return Lesson(
         path=path,
         text=text,
@@ -65,8 +67,8 @@ def parse_native(kind: Kind, path: str, text: str) -> Lesson:
 
 def read_natives(root: str, visited: list[str]) -> Iterator[Lesson]:
     """Live ones come before archived ones. `visited` gains each path that a change could be in."""
-    visited += [".claude", *MEMORY_FILES, FALLBACK_MEMORY]
-    memories = memory_texts(root)
+    visited += [*MEMORY_FILES, FALLBACK_MEMORY]
+    memories = _memory_texts(root)
     for kind, folder in _FOLDERS.items():
         for path in _files(root, kind, folder, visited):
             yield _read(root, kind, path, path)
@@ -80,15 +82,17 @@ def read_natives(root: str, visited: list[str]) -> Iterator[Lesson]:
     yield from _archived(root, memories, visited)
 
 
-def memory_texts(root: str) -> dict[str, str]:
-    """The project's own instructions, by the path of the file that holds each."""
+def memory_files(root: str) -> list[str]:
+    """The project's own instructions, each by the path of the file that holds it."""
     present = [path for path in MEMORY_FILES if os.path.isfile(os.path.join(root, path))]
+    return [real_path(root, path) for path in present or [FALLBACK_MEMORY]]
+
+
+def _memory_texts(root: str) -> dict[str, str]:
     texts = {}
-    for path in present or [FALLBACK_MEMORY]:
+    for path in memory_files(root):
         with suppress(LifecycleError):
-            text = read_text(root, path)
-            if text is not None:
-                texts[real_path(root, path)] = text
+            texts[path] = read_text(root, path) or ""
     return texts
 
 
@@ -101,8 +105,6 @@ def real_path(root: str, path: str) -> str:
 
 
 def _files(root: str, kind: Kind, folder: str, visited: list[str]) -> list[str]:
-    if not os.path.isdir(os.path.join(root, folder)):
-        return []
     subfolders, name = ("*", "SKILL.md") if kind == "skill" else ("**", "*.md")
     folders = glob.glob(f"{folder}/{subfolders}/", root_dir=root, recursive=True)
     files = sorted(glob.glob(f"{folder}/{subfolders}/{name}", root_dir=root, recursive=True))

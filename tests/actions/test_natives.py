@@ -75,6 +75,16 @@ def test_a_helpful_one_gets_no_keywords_no_bundle_and_no_leave_one_out(project):
     assert not any(project.json("bundles")["bundles"].values())
 
 
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "html"])
+def test_the_report_has_them_live_and_archived(project, form):
+    log_runs(project, {PLAIN: HABIT, SKILL: WORKS}, 80, grade=effect_of(SKILL, 0.1)).run("apply")
+    log_runs(project.commit(), {PLAIN: HABIT, SKILL: WORKS}, 40, grade=effect_of(SKILL, 0.1))
+    report = project.says("report", f"--format={form}")
+    assert SKILL in report
+    assert PLAIN in report
+    assert "did this in" in project.says("explain", "names (new)")
+
+
 def test_the_recorder_never_injects_one_and_lint_leaves_it_alone(project):
     assert project.json("match", "changelog")["matches"] == []
     assert "0 lessons checked" in project.says("lint")

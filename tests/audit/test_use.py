@@ -113,6 +113,14 @@ def test_it_needs_no_transcript_and_no_repository_and_writes_nothing(tmp_path):
     assert [sorted(home.rglob("*")) for home in homes] == before
 
 
+def test_a_file_that_cannot_be_read_is_named(repo):
+    repo.write("CLAUDE.md", b"# Caf\xe9\n").write(".claude/rules/a.md", b"\n\xff").lesson("lock")
+    assert [problem.split()[0] for problem in repo.json("audit")["problems"]] == [
+        "`.claude/rules/a.md:2`",
+        "`CLAUDE.md:1`",
+    ]
+
+
 def test_it_fills_one_screen_however_much_there_is(repo):
     for number in range(60):
         repo.write(
@@ -152,5 +160,4 @@ def test_every_one_of_a_real_teams_sessions_is_read(repo, outside_data):
         sessions = [json.loads(line)["transcript"] for line in file]
     for number, rows in enumerate(sessions):
         Repo(folder, init=False).write_rows(f"{number}.jsonl", rows)
-    with_a_reply = sum(any(row.get("type") == "assistant" for row in rows) for rows in sessions)
-    assert repo.json("audit")["sessions"] == 1 + with_a_reply
+    assert repo.json("audit")["sessions"] == 1 + len(sessions)

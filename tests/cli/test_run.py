@@ -76,10 +76,10 @@ def test_the_agent_inherits_no_ignored_signal(project):
 @pytest.mark.parametrize(
     ("file", "text", "arguments", "why"),
     [
-        ("config.toml", "[lifecycle", [], ""),
+        ("config.toml", "[lifecycle", [], "our settings are broken"),
         (
-            ".git/lifecycle",
-            "a file in the folder's place",
+            "a",
+            "",
             ["--settings", "{oops"],
             "not valid JSON",
         ),
@@ -91,11 +91,10 @@ def test_the_agent_inherits_no_ignored_signal(project):
     ],
 )
 def test_if_we_fail_the_agent_starts_with_everything_on(project, file, text, arguments, why):
+    load_index(str(project.root))
     facts, complaint = finish(start(project.write(file, text), "--", "claude", *arguments))
     assert why in complaint
-    assert "claudeMdExcludes" not in str(facts["arguments"])
-    assert "skillOverrides" not in str(facts["arguments"])
-    assert facts["arguments"] == arguments or not why
+    assert facts["arguments"] == arguments
 
 
 def test_a_key_in_the_users_settings_file_is_not_put_on_the_command_line(project):

@@ -17,6 +17,7 @@ from tests.support.natives import (
     with_natives,
 )
 from tests.support.repo import Repo
+from tests.support.sessions import rates
 
 SUBAGENT = {
     "prompt": "SUBAGENT",
@@ -87,6 +88,14 @@ def test_the_same_ones_are_withheld_on_resume(project, machine, how):
     assert "Go on" in again.sent()[0]
     assert seen_in(again) == set()
     assert logged(project) == (set(), {PLAIN, IMPORT, SKILL})
+
+
+def test_a_fork_under_run_has_no_coin_for_a_lesson_that_it_may_have_inherited(project, machine):
+    session = session_withholding(project.lesson("lock").commit())
+    start(machine, project, session)
+    options = ["--resume", session, "--fork-session", "-p", "lock went wrong"]
+    machine.claude(project.root, *options, by_run=True)
+    assert rates(project, "last")["lock"] == 0
 
 
 def test_a_session_that_was_not_started_by_run_has_everything_and_no_coin(project, machine):

@@ -135,6 +135,14 @@ def test_a_local_plan_uses_local_text_and_ci_gets_only_counts_of_the_repositorys
     assert bot.proposals()["expand", "replica-lag"]["add"] == [OWN_SIGN]
 
 
+def test_counts_with_no_grade_are_no_fault(team):
+    repo = team.repo.write("state/lesson-grades/a.jsonl", "")
+    repo.git("remote", "set-url", "origin", team.github.bare)
+    repo.run("sync")
+    data = repo.json("report")["data"]
+    assert (data["sessions"], data["graded"], data["problems"]) == (400, 0, [])
+
+
 def test_sessions_are_counted_again_when_a_lesson_gains_a_phrase(team):
     repo = team.repo
     repo.git("remote", "set-url", "origin", team.github.bare)
