@@ -10,7 +10,7 @@ from lifecycle.text import folded, percent, quote
 
 # All by judgement.
 _RUN = 4  # words
-_LEAST_RUNS = 4
+_FEW_RUNS = 5
 _LEAST_SHARE = 0.6  # of a piece's runs of words
 _LEAST_SHARE_OF_A_SKILL = 0.9  # two for kindred tasks have much in common
 _MOST_HOLDERS = 20  # of one run. With more it is a template's, and this bounds the time.
@@ -24,25 +24,33 @@ def find(subject: Subject) -> Iterator[Finding]:
         for run in own:
             holders[run].append(piece)
     named: set[Piece] = set()
-    # Of two that repeat each other, the one that is loaded less is to go.
-    for piece in sorted(
-        subject.own_pieces, key=lambda piece: (piece.kind == "section", piece.is_always_loaded)
-    ):
-        own = runs[piece]
-        least_share = _LEAST_SHARE_OF_A_SKILL if piece.is_called else _LEAST_SHARE
-        shared = Counter(
-            other
-            for run in sorted(own)
-            if len(holders[run]) <= _MOST_HOLDERS
-            for other in holders[run]
-        )
+    for piece in sorted(subject.own_pieces, key=_claim_to_stay):
+        shared: Counter[Piece] = Counter()
+        for run in sorted(runs[piece]):
+            if len(holders[run]) <= _MOST_HOLDERS:
+                shared.update(holders[run])
         for other, common in shared.most_common():
-            if common < max(_LEAST_RUNS, least_share * len(own)):
-                break
-            if other is not piece and other not in named and _covers(other, piece):
+            is_another = other is not piece and other not in named
+            if (
+                is_another
+                and _is_most_of(piece, common, len(runs[piece]))
+                and _covers(other, piece)
+            ):
                 named.add(piece)
-                yield _finding(piece, other, common / len(own), subject)
+                yield _finding(piece, other, common / len(runs[piece]), subject)
                 break
+
+
+def _claim_to_stay(piece: Piece) -> tuple[bool, bool]:
+    """Of two that repeat each other, the one that is loaded less is to go."""
+    return piece.kind == "section", piece.is_always_loaded
+
+
+def _is_most_of(piece: Piece, common: int, runs: int) -> bool:
+    """A short one must be repeated whole."""
+    if runs <= _FEW_RUNS:
+        return 1 < common == runs
+    return common / runs >= (_LEAST_SHARE_OF_A_SKILL if piece.is_called else _LEAST_SHARE)
 
 
 def _runs(text: str) -> set[str]:

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -21,6 +20,7 @@ from lifecycle.workspace.places import suffixes
 
 _NAMED = 3  # in one finding
 _SKILL_FOLDERS = ("references/", "assets/")  # no project has these, as it may have `scripts/`
+_OWN_FOLDERS = ("scripts/", "tools/", "bin/", "docs/")  # which are seldom made up for an example
 # The files in which each runner finds its tasks.
 _TASK_FILES = {
     "make": r"(?:GNU)?[mM]akefile|.*\.mk",
@@ -39,9 +39,8 @@ def find(subject: Subject) -> Iterator[Finding]:
     for piece in pieces:
         gone: dict[str, int] = {}
         for reference in missing[piece]:
-            if ignored.isdisjoint(_places(reference, piece)) and repository.is_gone(
-                reference, piece
-            ):
+            is_ignored = not ignored.isdisjoint(_places(reference, piece))
+            if not is_ignored and repository.is_gone(reference, piece):
                 gone.setdefault(f"{reference.runner} {reference.target}".strip(), reference.line)
         if gone:
             verb = "is" if len(gone) == 1 else "are"
@@ -79,24 +78,29 @@ class _Repository:
             else:
                 places = _places(reference, piece)
                 is_there = not places or any(map(self._exists, places))
-                is_there |= reference.kind == "mention" and _tidy(reference.target) in self._endings
+                is_there |= (
+                    reference.kind == "mention"
+                    and posixpath.normpath(reference.target) in self._endings
+                )
             if not is_there:
                 yield reference
 
     def ignored(self, paths: set[str]) -> set[str]:
         """git refuses to be asked about a path beyond a link."""
-        plain = [path for path in paths if real_path(self._root, path) == _tidy(path)]
+        plain = [path for path in paths if real_path(self._root, path) == posixpath.normpath(path)]
         return git.ignored(self._root, plain)
 
     def is_gone(self, reference: Reference, piece: Piece) -> bool:
         """For one that is missing: whether it was meant to be there."""
-        target = _tidy(reference.target)
+        target = posixpath.normpath(reference.target)
         if reference.kind == "task":
             return _is_about_this_repository(piece) or self._had_task(reference)
         folder, name = posixpath.split(target)
         is_a_file = "." in name
         is_ours = _is_about_this_repository(piece)
-        was_deleted = not self._deleted.isdisjoint(map(_tidy, _places(reference, piece)))
+        was_deleted = not self._deleted.isdisjoint(
+            map(posixpath.normpath, _places(reference, piece))
+        )
         if was_deleted and folder and (is_a_file or is_ours):
             return True
         if reference.kind == "link":
@@ -104,13 +108,12 @@ class _Repository:
         if piece.kind == "skill" and is_a_file:
             has_the_folder = self._exists(posixpath.join(posixpath.dirname(piece.file), folder))
             return target.startswith(_SKILL_FOLDERS) or (bool(folder) and has_the_folder)
-        is_beside_others = is_a_file and bool(folder) and self._exists(folder)
-        return is_ours and (is_beside_others or target in self._deleted_endings)
+        has_a_place = bool(folder) and (self._exists(folder) or target.startswith(_OWN_FOLDERS))
+        return is_ours and ((is_a_file and has_a_place) or target in self._deleted_endings)
 
     def matches_nothing(self, rule: Piece) -> bool:
-        return bool(rule.triggers and self._tracked) and not is_triggered(
-            rule.triggers, self._tracked
-        )
+        can_tell = bool(rule.triggers and self._tracked)
+        return can_tell and not is_triggered(rule.triggers, self._tracked)
 
     def _exists(self, path: str) -> bool:
         """What is in a submodule that is not checked out may well exist."""
@@ -143,7 +146,7 @@ class _Repository:
     def _files_of(self, runner: str) -> dict[str, str]:
         if runner not in self._task_texts:
             name = re.compile(_TASK_FILES.get(runner, _PACKAGE_FILE))
-            texts = defaultdict(str)
+            texts = {}
             for path in self._tracked:
                 if name.fullmatch(posixpath.basename(path)):
                     with suppress(LifecycleError):
@@ -163,15 +166,8 @@ class _Repository:
 
     def _had_task(self, reference: Reference) -> bool:
         files = [f":(literal){path}" for path in self._files_of(reference.runner)]
-        return bool(
-            git.ask_text(
-                self._root, "log", "-1", "--format=%h", f"-S{reference.target}", "--", *files
-            )
-        )
-
-
-def _tidy(target: str) -> str:
-    return posixpath.normpath(target)
+        search = ["log", "-1", "--format=%h", f"-S{reference.target}"]
+        return bool(git.ask_text(self._root, *search, "--", *files))
 
 
 def _folders_of(files: set[str]) -> set[str]:

@@ -11,36 +11,40 @@ from lifecycle.recorder.session import Memory, Session
 from lifecycle.recorder.visit import Visit
 from lifecycle.workspace import unsynced
 from lifecycle.workspace.matcher import NATIVE_ROUTE
+from lifecycle.workspace.worktrees import Worktrees
+
+_TELLING_LINES = 3  # a lesson's longest. One alone may be a command that the agent runs unasked.
 
 
 def log_leaks(
     root: str, memory: Memory, known: list[str], read: Callable[[Callable[[str], None]], Visit]
 ) -> list[str]:
     """Returns the paths of those that leaked, and are not yet `known` to have."""
-    withheld = [path for path in memory.natives if not memory.kept.get(path, True)]
-    if set(withheld) <= set(known):
+    withheld = {path for path in memory.natives if not memory.kept.get(path, True)} - set(known)
+    if not withheld:
         return []
     index = load_index(root)
-    lessons = [item for item in index.natives if item.path in withheld and item.path not in known]
-    longest_lines = {
-        item.path: max(index.wording(item).body.split("\n"), key=len) for item in lessons
-    }
-    leaked: set[str] = set()
+    lessons = [lesson for lesson in index.natives if lesson.path in withheld]
+    signs = {lesson.path: _longest_lines(index.wording(lesson).body) for lesson in lessons}
+    leaked = set()
 
     def look_for_them(text: str) -> None:
-        leaked.update(path for path, line in longest_lines.items() if line in text)
+        for path, own_lines in signs.items():
+            if all(line in text for line in own_lines):
+                leaked.add(path)
 
     visit = read(look_for_them)
+    loaded = set(map(Worktrees(root).relative, visit.loaded))
     for lesson in lessons:
-        is_loaded = any(
-            path.endswith(f"/{lesson.file}") and path.startswith(root) for path in visit.loaded
-        )
-        if is_loaded or lesson.name in visit.listed | visit.invoked:
+        if lesson.file in loaded or lesson.name in visit.listed | visit.invoked:
             leaked.add(lesson.path)
     if leaked:
         line = lines.coin_line(Session(memory.name, memory.harness), 0.0)
-        line["matched"] = [
-            lines.Mention(path=path, matched_by=[NATIVE_ROUTE]) for path in sorted(leaked)
-        ]
+        for path in sorted(leaked):
+            line["matched"].append(lines.Mention(path=path, matched_by=[NATIVE_ROUTE]))
         unsynced.append(root, "coins", [line])
     return sorted(leaked)
+
+
+def _longest_lines(text: str) -> list[str]:
+    return sorted(map(str.strip, text.split("\n")), key=len)[-_TELLING_LINES:]

@@ -6,6 +6,7 @@ from lifecycle.evidence.case import Case
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.render import behaviour_parts, lesson_parts
 from lifecycle.render.document import Block, Bullets, Heading, Table, Tone, paragraphs, section
+from lifecycle.render.overview import first_warnings
 from lifecycle.text import chance, count, percent, quote, quotes
 from lifecycle.workspace.changes import UNCOMMITTED
 from lifecycle.workspace.times import date_of
@@ -21,6 +22,7 @@ def explain_view(plan: Plan, case: Case) -> list[Block]:
     outcomes = [outcome for outcome in plan.outcomes if outcome.case is case]
     return [
         Heading(title, 1, _TONES.get(finding.verdict, "")),
+        *first_warnings(plan.situation),
         *paragraphs(case.lesson.fault or _verdict(case)),
         *paragraphs(*_decisions(plan, case), _restart(finding)),
         *lesson_parts.arms(finding),

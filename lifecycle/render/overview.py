@@ -91,15 +91,19 @@ def problems(situation: Situation) -> list[str]:
     return _warnings(situation) + [note.message for note in notes]
 
 
-def opening(situation: Situation) -> list[Block]:
+def first_warnings(situation: Situation) -> list[Block]:
     warnings = _warnings(situation)
     if len(warnings) > _WARNINGS:
         more = len(warnings) - _WARNINGS
         warnings[_WARNINGS:] = [f"…and {more} more warnings, which `lifecycle report` lists."]
+    return [Paragraph(message, "warn") for message in warnings]
+
+
+def opening(situation: Situation) -> list[Block]:
     summary = data_line(situation)
     if situation.active and situation.logs.sessions:
         summary += f" {_verdict_line(situation)} {verdict_line(situation)}".rstrip()
-    return [*(Paragraph(message, "warn") for message in warnings), Paragraph(summary)]
+    return [*first_warnings(situation), Paragraph(summary)]
 
 
 def held_back(plan: Plan) -> list[Block]:

@@ -118,6 +118,7 @@ def project(repo):
         ("```sh\n./scripts/old.sh --fast\n```", "./scripts/old.sh"),
         ("It is in `old.sh`.", "old.sh"),
         ("Run scripts/release.sh.", "scripts/release.sh"),
+        ("Run `tools/release.sh`.", "tools/release.sh"),
         ("See [the guide](docs/guide.md#top).", "docs/guide.md"),
         ("@docs/guide.md", "docs/guide.md"),
         ("Run `make lint`.", "make lint"),
@@ -134,6 +135,7 @@ def test_what_exists_is_ignored_or_is_an_example_is_not_stale(project):
     mentions = (
         "`scripts/new.sh`, `app/main.py`, `main.py`, `make test`, `npm run build`, `just go`, "
         "`dist/app.js`, `dist/`, `.env`, `scripts/foo.sh`, `scripts/<name>.sh`, `src/*.py`, "
+        "`github.com/owner/repo.git`, "
         "`owner/repo`, `os.path`, [site](https://example.invalid/a.md), and/or. Make sure of it. "
         "Do not add `scripts/old.sh`. Create `scripts/release.sh`. `old.sh` was too slow."
     )

@@ -108,6 +108,7 @@ def test_malformed_checks_are_named_by_line_and_cost_no_grade(harmful):
     assert f"{RECORDS}:3` was skipped: `'checks' should have the form" in problems
     assert f"{RECORDS}:5` was skipped: `'usage.calls' should be a count" in problems
     assert harmful.json("report")["data"]["graded"] == len(rows)
+    assert f"{RECORDS}:3` was skipped" in harmful.says("explain", "lock")
 
 
 @pytest.mark.parametrize(

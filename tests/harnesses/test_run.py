@@ -128,6 +128,14 @@ def test_a_person_can_still_call_a_withheld_skill_and_reading_a_rule_is_a_leak(p
     assert leaked(project, session) == {SKILL, IMPORT}
 
 
+def test_an_agent_that_runs_a_withheld_rules_command_unasked_is_no_leak(project, machine):
+    command = "echo checking all of the names in the project"
+    project.write(PLAIN, f"```sh\n{command}\n```\n", append=True)
+    session = session_withholding(project, PLAIN)
+    start(machine, project, session, main=[[("Bash", {"command": command})]])
+    assert (logged(project)[1], leaked(project, session)) == ({PLAIN}, set())
+
+
 def test_sessions_of_one_process_share_their_coins_and_the_log_says_so(project, machine):
     session = session_withholding(project, PLAIN)
     turns = [
