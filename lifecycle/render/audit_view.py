@@ -47,10 +47,9 @@ def _summary(subject: Subject) -> str:
     found = ", ".join(count(number, kind) for kind, number in kinds.most_common())
     tokens = sum(map(subject.cost, subject.pieces))
     if uses.oldest is None or uses.newest is None:
-        return (
-            f"{found}. About {tokens:,} tokens of that load in every session. This machine has no "
-            "transcript of this repository, so their use is unknown."
-        )
+        always = f"About {tokens:,} tokens of that load in every session. " if tokens else ""
+        unknown = "This machine has no transcript of this repository, so their use is unknown."
+        return f"{found}. {always}{unknown}"
     summary = (
         f"{found}. {count(uses.sessions.total(), 'session')}, {date_of(uses.oldest)} to "
         f"{date_of(uses.newest)}. In the last {MONTH_DAYS} days of those, the guidance took about "

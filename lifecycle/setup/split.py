@@ -46,11 +46,13 @@ def plan_split(root: str, level: int) -> Split:
 def _move_or_keep(root: str, path: str, text: str, level: int, split: Split) -> list[str]:
     """Returns the texts of the sections that stay."""
     sections = markdown.sections(text, level)
-    levels = [part.level for part in sections if part.level]
-    has_a_title = levels[:1] == [1] and levels.count(1) == 1
+    headed = [part for part in sections if part.level]
+    # A first `#` is the file's title, unless the next heading is its equal.
+    is_top = [part.level == 1 for part in headed[:2]]
+    title = headed[0] if is_top in ([True], [True, False]) else None
     staying: list[str] = []
     for part in sections:
-        is_the_opening = not part.level or (has_a_title and part.level == 1)
+        is_the_opening = not part.level or part is title
         if is_the_opening or not part.has_body:
             staying.append(part.text)
             continue

@@ -106,6 +106,15 @@ def test_frontmatter_is_no_section(repo):
     assert (repo.read("CLAUDE.md"), rules_in(repo)) == ("---\nowner: me\n---\nHello.\n", ["one.md"])
 
 
+@pytest.mark.parametrize(
+    ("second", "rules"),
+    [("## Two", ["three.md", "two.md"]), ("# Two", ["one.md", "three.md", "two.md"])],
+)
+def test_a_files_title_stays_and_a_first_topic_moves(repo, second, rules):
+    repo.write("CLAUDE.md", f"# One\nA.\n{second}\nB.\n# Three\nC.\n").run("split")
+    assert rules_in(repo) == rules
+
+
 def test_a_deeper_level_gives_smaller_rules(project):
     project.run("split", "--level", "3")
     assert "deeper.md" in rules_in(project)
