@@ -34,16 +34,13 @@ def find(subject: Subject) -> Iterator[Finding]:
 
 def _by_transcripts(piece: Piece, keywords: tuple[str, ...], subject: Subject) -> Iterator[Finding]:
     uses = subject.uses
+    sessions = uses.sessions.total()
     hits = {keyword: uses.by_keyword[keyword].sessions for keyword in keywords}
-    frequent = [word for word in keywords if hits[word] >= _FREQUENT * uses.sessions.total()]
-    broad = sorted(
-        (word for word in frequent if _is_vague(word, hits, uses.sessions.total())),
-        key=lambda word: -hits[word],
-    )
+    frequent = [word for word in keywords if hits[word] >= _FREQUENT * sessions]
+    broad = [word for word in frequent if _is_vague(word, hits, sessions)]
     if not broad:
         return
-    worst, *others = broad
-    sessions = uses.sessions.total()
+    worst, *others = sorted(broad, key=lambda word: -hits[word])
     counts = f"{hits[worst]:,} of {sessions:,} sessions ({percent(hits[worst] / sessions)})"
     detail = f"{quote(worst)} matched in {counts}."
     if others:

@@ -61,11 +61,10 @@ def references(piece: Piece) -> Iterator[Reference]:
             if is_a_path and not _EXAMPLE.search(target):
                 yield Reference("link", target, above + line)
             continue
+        whole_line = lines[min(line, len(lines)) - 1]
         for path in _PATH.findall(text):
             is_plainly_a_file = "/" in path and "." in path.rpartition("/")[2]
-            if (kind == "code" or is_plainly_a_file) and _is_meant(
-                path, lines[min(line, len(lines)) - 1]
-            ):
+            if (kind == "code" or is_plainly_a_file) and _is_meant(path, whole_line):
                 yield Reference("mention", path, above + line)
         for task in _TASK.finditer(text.strip()) if kind != "text" else ():
             yield Reference("task", task["task"], above + line, task["runner"])

@@ -8,7 +8,7 @@ from lifecycle.audit import broad, duplicate, oversize, stale, unused
 from lifecycle.audit.guidance import Piece, find_guidance
 from lifecycle.audit.interface import Finding, Subject
 from lifecycle.audit.use import Counting
-from lifecycle.harnesses.registry import transcripts_of
+from lifecycle.harnesses.local import LocalTranscripts
 from lifecycle.workspace import git
 from lifecycle.workspace.config import load_config
 from lifecycle.workspace.history import History
@@ -33,7 +33,7 @@ def survey(root: str) -> Audit:
     tracked = git.tracked_files(root)
     guidance = find_guidance(root, config, library, tracked)
     pieces = guidance.pieces
-    transcripts = sorted(transcripts_of(root).values())
+    transcripts = sorted(LocalTranscripts(root).by_session.values())
     births = _births(root, {piece.file for piece in pieces}, tracked) if transcripts else {}
     identities = identify(library, History())
     counting = Counting(pieces, library.lessons, identities, Worktrees(root), births)

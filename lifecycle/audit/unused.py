@@ -14,7 +14,6 @@ _NOTABLE_TOKENS = 20  # of a command's line in the list. A person may want it on
 
 
 def find(subject: Subject) -> Iterator[Finding]:
-    """Silence is no argument against a guard rail, unless it cannot fire at all."""
     for piece in subject.own_pieces:
         lesson = piece.lesson
         use = subject.uses.by_piece[piece]
@@ -39,7 +38,10 @@ def _is_paid_for(piece: Piece) -> bool:
 
 
 def _of_lesson(piece: Piece, lesson: Lesson, subject: Subject) -> Iterator[Finding]:
-    """Patterns and tools are not replayed, and gptme-contrib's hook also matches descriptions."""
+    """Patterns and tools are not replayed, and gptme-contrib's hook also matches descriptions.
+
+    Silence is no argument against a guard rail, unless it cannot fire at all.
+    """
     if lesson.patterns or lesson.tools or lesson.has_globs or piece in subject.uses.matched:
         return
     chances = subject.uses.by_piece[piece].chances

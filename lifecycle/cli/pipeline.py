@@ -15,12 +15,12 @@ from lifecycle.workspace.times import Window
 
 def measure(root: str, window: Window, published: str = "") -> Analysis:
     with progress("Reading lessons and logs"):
-        workspace = load_workspace(root, window, published, local_transcripts(root, published))
+        workspace = load_workspace(root, window, published, _local_transcripts(root, published))
         require_known_actions(root, workspace.config, ACTIONS)
         return analyse(workspace)
 
 
-def local_transcripts(root: str, published: str = "") -> LocalTranscripts | None:
+def _local_transcripts(root: str, published: str) -> LocalTranscripts | None:
     """None where what is printed will be published, as a job's log and its artifacts are."""
     return None if published or os.environ.get("GITHUB_ACTIONS") else LocalTranscripts(root)
 

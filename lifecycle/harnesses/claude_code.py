@@ -254,9 +254,9 @@ def _end(root: str, session: Session) -> None:
 
 
 def transcripts(root: str) -> dict[str, str]:
-    from lifecycle.harnesses import claude_files
+    from lifecycle.harnesses import claude_sessions
 
-    return claude_files.transcripts(root)
+    return claude_sessions.transcripts(root)
 
 
 def read_visit(transcript: str, on_text: Callable[[str], None] | None = None) -> Visit:

@@ -1,21 +1,19 @@
-"""Where Claude Code finds its instructions, and where it keeps its transcripts."""
+"""Where Claude Code finds its instructions.
+
+The hook imports this when a lesson matches: keep it light.
+"""
 
 import glob
-import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses.claude_settings import home
 from lifecycle.workspace.places import repository_of
-from lifecycle.workspace.worktrees import Worktrees
 
 _IMPORT_DEPTH = 5  # Claude Code's own limit
-_SLUG_CHARACTERS = 200  # of a longer one, the rest gives way to a hash
-_OPENING_ROWS = 100  # among which one says where the session started
 
 
 def own_texts(root: str) -> Iterator[tuple[str, str]]:
@@ -63,9 +61,8 @@ def instructions(root: str) -> list[str]:
     for _ in range(1 + _IMPORT_DEPTH):
         imported = []
         for path in waiting:
-            if path in found or not (
-                os.path.isfile(os.path.join(root, path)) and inside(root, path)
-            ):
+            is_here = os.path.isfile(os.path.join(root, path)) and inside(root, path)
+            if path in found or not is_here:
                 continue
             found.append(path)
             with suppress(LifecycleError):  # whoever reads it next says why
@@ -88,47 +85,3 @@ def preloaded_skills(root: str) -> set[str]:
                 fields, _ = read_leniently(file.read())
                 names.update(lowered_list(strings(fields.get("skills"))))
     return names
-
-
-def transcripts(root: str) -> dict[str, str]:
-    """Of the sessions that started in the workspace, in a subfolder, or in another worktree."""
-    worktrees = Worktrees(root)
-    slugs = tuple(map(_slug, worktrees.folders))
-    found = {}
-    for folder in glob.glob(os.path.join(glob.escape(home()), "projects", "*")):
-        name = os.path.basename(folder)[:_SLUG_CHARACTERS]
-        for path in _sessions_in(folder) if name.startswith(slugs) else ():
-            # Many paths have one slug, so the transcript's own word counts, unless it was moved.
-            started_in = _started_in(path)
-            is_at_home = _slug(started_in) == name
-            if worktrees.hold(started_in) or (name in slugs and not is_at_home):
-                found[_session_of(path)] = path
-    return found
-
-
-def latest_session(folder: str) -> str:
-    """The one that `--continue` goes on with there. Empty if there is none."""
-    paths = _sessions_in(os.path.join(home(), "projects", _slug(folder)))
-    return _session_of(max(paths, key=os.path.getmtime, default=""))
-
-
-def _sessions_in(folder: str) -> list[str]:
-    """Older versions kept subagents' files beside them."""
-    paths = glob.glob(os.path.join(glob.escape(folder), "*.jsonl"))
-    return [path for path in paths if not os.path.basename(path).startswith("agent-")]
-
-
-def _session_of(path: str) -> str:
-    return os.path.basename(path).removesuffix(".jsonl")
-
-
-def _slug(folder: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", folder)[:_SLUG_CHARACTERS]
-
-
-def _started_in(transcript: str) -> str:
-    with suppress(OSError), open(transcript, "rb") as file:
-        for line in islice(file, _OPENING_ROWS):
-            with suppress(ValueError, RecursionError, KeyError, TypeError):
-                return str((json.loads(line) if b'"cwd"' in line else {})["cwd"])
-    return ""

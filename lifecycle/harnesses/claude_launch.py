@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from lifecycle.errors import LifecycleError
-from lifecycle.harnesses import claude_files, contrib_hook
+from lifecycle.harnesses import claude_files, claude_sessions, contrib_hook
 from lifecycle.harnesses.claude_settings import HOOKS, home, hooks_in_force, readable_settings
 from lifecycle.harnesses.hook_settings import HookSettings, Wanted, is_ours
 from lifecycle.recorder.index import Index, Native, load_index
@@ -50,9 +50,8 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     if run is None:
         return arguments
 
-    _switch_off(
-        [lesson for lesson in index.natives if lesson.path in run["withheld"]], root, settings
-    )
+    withheld = [lesson for lesson in index.natives if lesson.path in run["withheld"]]
+    _switch_off(withheld, root, settings)
     ours = shlex.join([sys.executable, "-P", "-m", "lifecycle", "hook"])
     if not any(is_ours(hook.command) for hook in [*hooks_in_force(root), *settings.hooks()]):
         for wanted in HOOKS:
@@ -119,7 +118,7 @@ def _coins(index: Index, options: list[str], in_force: list[HookSettings]) -> Ru
     if is_unknown or _value_of(options, "--from-pr") is not None:
         raise LifecycleError("the session is not named by its id, and its coins are unknown")
     if earlier is None and _value_of(options, "--continue", "-c") is not None:
-        earlier = claude_files.latest_session(os.getcwd()) or None
+        earlier = claude_sessions.latest_session(os.getcwd()) or None
     if earlier is not None:
         memory = recall(index.root, earlier)
         return resumed(index, memory.run) if memory and memory.run else None

@@ -54,11 +54,10 @@ class LocalTranscripts:
     @cached_property
     def by_session(self) -> dict[str, Transcript]:
         """By public id."""
-        found: dict[str, Transcript] = {}
+        found = {}
         for harness, paths in self._paths:
-            found |= {
-                public_id(name): Transcript(harness.NAME, path) for name, path in paths.items()
-            }
+            for name, path in paths.items():
+                found[public_id(name)] = Transcript(harness.NAME, path)
         return found
 
     def text_of(self, session: str) -> tuple[str, int] | None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from lifecycle.harnesses import claude_code, gptme
 from lifecycle.harnesses.interface import Harness
-from lifecycle.workspace.session_ids import public_id
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
@@ -16,17 +15,6 @@ if TYPE_CHECKING:
 
 HARNESSES: tuple[Harness, ...] = (claude_code, gptme)
 _BY_NAME = {harness.NAME: harness for harness in HARNESSES}
-
-
-def transcripts_of(root: str) -> dict[str, Transcript]:
-    """Those of every agent on this machine, by the session's public id."""
-    from lifecycle.recorder.judge.backlog import Transcript
-
-    found = {}
-    for harness in HARNESSES:
-        for session, path in harness.transcripts(root).items():
-            found[public_id(session)] = Transcript(harness.NAME, path)
-    return found
 
 
 def read_conduct(transcript: Transcript) -> Conduct:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from lifecycle.errors import LifecycleError
+from lifecycle.workspace.files import MIB
 
 TRANSCRIPT_MIB = 512
-_MIB = 1 << 20
 
 
 class Step(NamedTuple):
@@ -42,7 +42,7 @@ class Conduct:
 def read_rows(path: str) -> Iterator[dict[str, Any]]:
     """The rows of a transcript. One that a crash cut off is passed over."""
     with open(path, "rb") as file:
-        if file.seek(0, 2) > TRANSCRIPT_MIB * _MIB:
+        if file.seek(0, 2) > TRANSCRIPT_MIB * MIB:
             raise LifecycleError(f"its transcript is over the limit of {TRANSCRIPT_MIB} MiB")
         file.seek(0)
         for line in file:

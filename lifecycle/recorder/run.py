@@ -1,4 +1,4 @@
-"""The coins of native lessons: flipped before the agent starts and hold for its process."""
+"""The coins of native lessons, which are flipped once for a process, before the agent starts."""
 
 import uuid
 from collections.abc import Callable, Sequence

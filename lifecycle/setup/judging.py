@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 
 from lifecycle.harnesses.interface import Check
-from lifecycle.harnesses.registry import HARNESSES, transcripts_of
+from lifecycle.harnesses.local import LocalTranscripts
+from lifecycle.harnesses.registry import HARNESSES
 from lifecycle.recorder.judge import budget, digest
 from lifecycle.recorder.judge.backlog import Finished, finished_sessions
 from lifecycle.recorder.trust import is_trusted
@@ -64,7 +65,8 @@ def check_judge(root: str, config: Config) -> Iterator[Check]:
         yield Check("judge", "fail", f"{program} is not on PATH. Install it, or set another judge.")
     elif not is_trusted(root):
         yield Check("judge", "warn", "This clone is not trusted to run it. Run `lifecycle init`.")
-    yield _record(finished_sessions(root, transcripts_of(root), presume_over=True), root, config)
+    transcripts = LocalTranscripts(root).by_session
+    yield _record(finished_sessions(root, transcripts, presume_over=True), root, config)
 
 
 def _written_settings(root: str) -> dict[str, object]:

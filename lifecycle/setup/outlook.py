@@ -9,7 +9,7 @@ from lifecycle.evidence.corpus.outlook import USUAL_VARIANCE, Pace, answered_wit
 from lifecycle.evidence.lessons.examples import Question
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import LARGE_EFFECT
-from lifecycle.harnesses.registry import transcripts_of
+from lifecycle.harnesses.local import LocalTranscripts
 from lifecycle.text import count, percent
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.policy import default_rate, withholding_rate
@@ -112,7 +112,7 @@ def _sessions_a_week(analysis: Analysis) -> tuple[float, str]:
         return analysis.traffic.sessions_a_week, "by the logs"
     now = time.time()
     times = []
-    for transcript in transcripts_of(analysis.workspace.root).values():
+    for transcript in LocalTranscripts(analysis.workspace.root).by_session.values():
         with suppress(OSError):
             times.append(os.path.getmtime(transcript.path))
     recent = [moment for moment in times if moment > now - _RECENT_DAYS * DAY]

@@ -54,9 +54,8 @@ def _as_finished(past: PastSession, censor: Censor) -> Finished:
     memory.is_logged = memory.has_ended = True
     memory.flips_coins = False
     memory.has_other_injector = past.is_logged
-    memory.kept = dict.fromkeys(
-        filter(None, map(censor.shared_path, sorted(past.visit.injected))), True
-    )
+    paths = map(censor.shared_path, sorted(past.visit.injected))
+    memory.kept = {path: True for path in paths if path}
     status = os.stat(past.transcript.path)
     return Finished(
         public_id(past.name), past.transcript, status.st_size, status.st_mtime, memory, Notes()

@@ -68,7 +68,9 @@ def _recent_transcripts(root: str) -> dict[str, Transcript]:
 def _published_phrases(root: str, config: Config) -> list[str]:
     library = load_library(root, config)
     published = published_files(root, config)
-    for submodule in {lesson.submodule for lesson in library.lessons} - {""} if published else ():
+    if not published:
+        return []
+    for submodule in {lesson.submodule for lesson in library.lessons} - {""}:
         unchanged = git.files_as_in(os.path.join(root, submodule), "HEAD")
         published |= {f"{submodule}/{path}" for path in unchanged}
     phrases: set[str] = set()

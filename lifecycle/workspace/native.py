@@ -46,9 +46,8 @@ def parse_native(kind: Kind, path: str, text: str) -> Lesson:
     archived = REASON_LINE.search(text)
     top, body = read_leniently(REASON_LINE.sub("", text))
     descriptions = [scalar(top.get(name)).strip() for name in ("description", "when_to_use")]
-    globs = _COMMA_OUTSIDE_BRACES.split(
-        ",".join(strings(None if kind == "import" else top.get("paths")))
-    )
+    paths = () if kind == "import" else strings(top.get("paths"))
+    globs = _COMMA_OUTSIDE_BRACES.split(",".join(paths))
     return Lesson(
         path=path,
         text=text,
@@ -155,6 +154,6 @@ def _read(root: str, kind: Kind, path: str, file: str) -> Lesson:
         lesson = parse_native(kind, path, read_text(root, file) or "")
     except LifecycleError as error:
         lesson = Lesson(path, "", kind=kind, folder=".", fault=str(error))
-    if real_path(root, file) != file:
-        lesson.link = real_path(root, file)
+    target = real_path(root, file)
+    lesson.link = "" if target == file else target
     return lesson
