@@ -43,6 +43,8 @@ def behaviour_of(case: Case) -> list[Block]:
     ]
     if behaviour.doubt:
         sentences.append(f"The arms are not compared, since {behaviour.doubt}.")
+    elif behaviour.seldom_applies and behaviour.verdict == "undecided":
+        sentences.append("It applies too seldom to tell a habit from the judge's errors.")
     elif behaviour.is_compared:
         sentences.append(
             f"The chance that it works is {chance(behaviour.works)}, and that it is redundant, "

@@ -85,6 +85,23 @@ def test_the_report_has_them_live_and_archived(project, form):
     assert "did this in" in project.says("explain", "names (new)")
 
 
+@pytest.mark.parametrize(
+    ("habit", "applies", "verdict"),
+    [
+        (WORKS, 0.3, "works"),
+        (WORKS, 0.1, "works"),
+        (HABIT, 0.3, "redundant"),
+        (HABIT, 0.1, "undecided"),
+    ],
+)
+def test_one_that_applies_in_few_sessions_gets_a_verdict_unless_errors_could_explain_it(
+    project, habit, applies, verdict
+):
+    """Where a judge wrongly takes a rule to apply, the agent seems to obey it in both arms."""
+    log_runs(project, {PLAIN: habit}, 600, applies=applies)
+    assert project.json("explain", PLAIN)["behaviour"] == verdict
+
+
 def test_the_recorder_never_injects_one_and_lint_leaves_it_alone(project):
     assert project.json("match", "changelog")["matches"] == []
     assert "0 lessons checked" in project.says("lint")

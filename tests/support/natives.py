@@ -43,10 +43,11 @@ def session_withholding(repo, *withheld, skip=0):
     return next(itertools.islice(fitting, skip, None))
 
 
-def log_runs(repo, habits, runs, *, sessions_in_a_run=1, days=21, seed=0, grade=None):
+def log_runs(repo, habits, runs, *, sessions_in_a_run=1, days=21, seed=0, grade=None, applies=1):
     """Simulated sessions under `run`, with a coin for each live lesson, and a check for each.
 
     `habits` has, by path, how often the agent does what it says: without it, and with it.
+    `applies` is the share of sessions in which the judge finds a lesson relevant.
     `grade` takes a random source, the run's number and the paths that are kept.
     """
     rng = random.Random(f"{seed} {repo.sessions}")
@@ -63,7 +64,10 @@ def log_runs(repo, habits, runs, *, sessions_in_a_run=1, days=21, seed=0, grade=
             head = {"ts": moment, "session_id": session, "epsilon": 0.5, "run": run}
             coins.append(head | entries | {"harness": "claude-code"})
             checks = {
-                path: {"relevant": True, "followed": rng.random() < habit[path in kept]}
+                path: {
+                    "relevant": applies == 1 or rng.random() < applies,
+                    "followed": rng.random() < habit[path in kept],
+                }
                 for path, habit in habits.items()
             }
             value = grade(rng, number, kept) if grade else None

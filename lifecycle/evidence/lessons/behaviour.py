@@ -58,6 +58,7 @@ class Behaviour(NamedTuple):
     redundant: float = 0.0
     ignored: float = 0.0
     doubt: str = ""  # why the two arms' checks cannot be compared
+    seldom_applies: bool = False  # so the judge's errors alone could make it look redundant
     by_keyword: Mapping[str, Tally] = {}  # the relevance of its matches, by normalised keyword
 
     @property
@@ -74,7 +75,8 @@ class Behaviour(NamedTuple):
         if self.works >= SURE and lift > _LARGEST_LIFT:
             return "works"
         is_a_habit = self.withheld.sessions >= _LEAST_CHECKS and self.withheld.share >= _HABIT
-        if self.redundant >= SURE and is_a_habit and lift <= _LARGEST_LIFT:
+        is_shown = is_a_habit and lift <= _LARGEST_LIFT and not self.seldom_applies
+        if self.redundant >= SURE and is_shown:
             return "redundant"
         return "undecided"
 

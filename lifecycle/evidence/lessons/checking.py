@@ -23,6 +23,7 @@ from lifecycle.workspace.matcher import normalize
 # All by judgement.
 _LATEST_CHECKS = 300  # of one lesson, so that a habit of long ago does not speak for today
 _LATEST_SINCE_ARCHIVE = 30
+_SELDOM_RELEVANT = 0.2  # under it, a judge who errs one time in ten gives half of those answers
 _MOST_LEAKED = 0.1  # of the withheld arm
 _COMPANION_SHARE = 0.5  # of a lesson's sessions, from which another may stand in for it
 _LEAST_TOGETHER = 5  # sessions
@@ -129,7 +130,9 @@ class Checking:
 
         # Where a judge wrongly takes a rule to apply, the rule mostly looks obeyed.
         rows = self._not_only_by(set(behaviour.off_topic), rows)
-        is_off_topic = _tally(checks.relevant[rows]).is_mostly_no
+        relevant = _tally(checks.relevant[rows])
+        is_native = workspace.lessons[lesson].is_native  # and so is there whether or not it applies
+        is_off_topic = relevant.is_mostly_no and not is_native
         rows = self._without_archived_companions(lesson, rows[checks.answered[rows]])
         has_coin = matches.is_coin[checks.match[rows]]
         if has_coin.any():
@@ -143,6 +146,7 @@ class Checking:
             kept=_tally(followed[coins.kept]),
             withheld=_tally(followed[~coins.kept]),
             doubt="most of its matches are off topic" if is_off_topic else doubt,
+            seldom_applies=is_native and relevant.share < _SELDOM_RELEVANT,
         )
         # Overlap weights: each arm then draws alike on times with different rates and judges.
         weights = np.where(coins.is_coin, np.abs(coins.centred), 1.0)
