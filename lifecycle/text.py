@@ -11,6 +11,7 @@ from collections.abc import Iterable
 BOM = "\ufeff"
 BREAK = "\u200b"  # invisible, but it splits a sequence that GitHub would act on
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+PLAIN_URL = re.compile(r"https?://[\w.:/-]+")  # one that is safe to make a link of
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )

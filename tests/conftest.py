@@ -70,6 +70,27 @@ def harmful(repo):
 
 
 @pytest.fixture
+def shared(repo, tmp_path):
+    """A workspace with a submodule of lessons, `contrib`."""
+    upstream = Repo(tmp_path / "upstream").lesson("db/lock").lesson("deploy/SKILL")
+    upstream.lesson(
+        "db/wide",
+        ["wide went wrong", "error"],
+        detection="See [lock](./lock.md) and [web](https://example.com).",
+    )
+    repo.git(
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        upstream.commit().root,
+        "contrib",
+    )
+    return repo.write("gptme.toml", '[lessons]\ndirs = ["lessons", "contrib/lessons"]\n')
+
+
+@pytest.fixture
 def example(repo):
     for name in ("lessons", "state", "journal"):
         shutil.copytree(PROJECT / name, repo.root / name)

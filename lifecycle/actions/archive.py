@@ -87,13 +87,14 @@ def describe(proposal: Proposal, situation: Situation) -> Description:
     if proposal.basis == "redundant":
         return redundant.describe(proposal, case)
     finding = case.finding
+    way_back = archiving.way_back(case.lesson, proposal.edits[0])
     return Description(
         title=wording.title(NAME, case),
         lead=(
             f"Archiving {wording.name_of(case)} should raise the {wording.grade_name(finding)} by "
             f"{wording.size_of_effect(proposal, finding)} {wording.where_shown(finding)}."
         ),
-        merging=f"{archiving.result(case.lesson)}; {archiving.way_back(case.lesson)}",
+        merging=f"{archiving.result(case.lesson)}; {way_back}",
         doubt=lambda: (
             wording.doubt_of_confounding(proposal)
             or wording.doubt_of_drift(case)

@@ -169,8 +169,7 @@ def _doubt(proposal: Proposal, case: Case, situation: Situation) -> str:
     if proposal.basis == "works":
         return (
             "the lesson changes what the agent does, but whether sessions go better for it is not "
-            f"known yet. The chance that it helps is {chance(case.finding.helps)}, and that it "
-            f"harms, {chance(case.finding.harms)}."
+            f"known yet. The chance that it does harm is {chance(case.finding.harms)}."
         )
     elsewhere = (
         "the effect was measured where the lesson fires now, and may be smaller in the new "

@@ -12,8 +12,9 @@ from lifecycle.workspace.changes import Change
 from lifecycle.workspace.edits import FileEdit
 
 # By the grade: with coins, or without. By the judge's checks: the agent does it anyway, does it
-# only when told, or the lesson's situation did not arise.
-Basis = Literal["randomized", "observational", "redundant", "works", "irrelevant"]
+# only when told, or the lesson's situation did not arise. Or by no measurement: a shared lesson
+# has changed.
+Basis = Literal["randomized", "observational", "redundant", "works", "irrelevant", "upstream"]
 Result = Literal["waiting", "worked", "missed", "harmed"]
 
 
@@ -43,10 +44,13 @@ class Proposal:
     categories: Sequence[str] = ()  # the new `session_categories`
     projected_rate: float | None = None
     items: Sequence[Item] = ()
+    occasion: str = ""  # names what set it off, where a refusal should not hold for the next time
 
     @property
-    def question(self) -> Question:
-        """Which of the three questions about a lesson it rests on."""
+    def question(self) -> Question | None:
+        """Which of the three questions about a lesson it rests on, if on any."""
+        if self.basis == "upstream":
+            return None
         if self.basis == "irrelevant":
             return "relevance"
         return "behaviour" if self.basis in ("redundant", "works") else "grade"
@@ -67,6 +71,7 @@ class Description(NamedTuple):
     merging: str  # ends the sentence "Merging ..."
     doubt: Callable[[], str] = str  # the strongest reason for it, which is costly to find
     notes: Sequence[str] = ()
+    details: Sequence[str] = ()  # for a reviewer who wants more
     keywords: Sequence[KeywordRow] = ()
     tone: Literal["good", "bad", "warn"] = "warn"
 

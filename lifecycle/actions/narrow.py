@@ -38,6 +38,7 @@ _WORTHWHILE_DROP = 0.8  # of the match rate, that may be left by the other keywo
 _DROP_WITH_PHRASES = 0.6  # that may be left once precise phrases are added
 _CLUTTER = 0.005  # the assumed cost of an injection off topic; it only orders proposals
 _TELLING_MATCHES = 10  # that must have been expected, for silence to mean something
+_NEARLY_AS_FAR = 0.75  # of the projected fall in the match rate
 _USUAL_REMAINDER = 0.1  # of the match rate, where a narrowing came with no projection
 
 
@@ -209,7 +210,8 @@ def describe(proposal: Proposal, situation: Situation) -> Description:
         lead=_lead(proposal, case, effect),
         merging=wording.CHANGES_FIRING,
         doubt=lambda: wording.doubt_of_confounding(proposal) or doubt,
-        notes=[wording.other_routes(case), alone, wording.override(proposal, case)],
+        notes=[wording.other_routes(case), wording.override(proposal, case)],
+        details=[alone],
         keywords=wording.present_keywords(proposal, case) + wording.new_keywords(proposal),
     )
 
@@ -268,11 +270,21 @@ def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
     if _lost_a_benefit(aftermath, case.finding.metric.smallest_effect):
         return Judgement("harmed", f"{story} The lesson helped where it no longer fires.")
     unexpected = unless_as_projected(aftermath)
-    if unexpected:
+    if unexpected and not _fell_nearly_as_far(aftermath):
         return unexpected
     if aftermath.rate_after < aftermath.rate_before:
         return Judgement("worked", story)
     return Judgement("missed", f"{story} It fires no less.")
+
+
+def _fell_nearly_as_far(aftermath: Aftermath) -> bool:
+    """What is left may be twice its projection, and yet next to nothing of what there was."""
+    projected = aftermath.change.projected_rate
+    if projected is None or aftermath.sessions < LEAST_SESSIONS:
+        return False
+    fall = aftermath.rate_before - aftermath.rate_after
+    projected_fall = aftermath.rate_before - projected
+    return _NEARLY_AS_FAR * projected_fall <= fall <= projected_fall
 
 
 def _lost_a_benefit(aftermath: Aftermath, smallest_effect: float) -> bool:

@@ -1,6 +1,6 @@
 """The classic leave-one-out rule, for owners who opt in with `evidence = "observational"`."""
 
-from lifecycle.evidence.lessons.finding import Finding
+from lifecycle.evidence.lessons.finding import LARGE_GAP, Finding
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.workspace.config import Config
 
@@ -18,4 +18,4 @@ def observed_effect(finding: Finding, config: Config) -> Estimate | None:
     if causal is None:
         return observed
     agrees = causal.delta * observed.delta > 0 and causal.low <= observed.delta <= causal.high
-    return observed if agrees else None
+    return observed if agrees and abs(finding.gap or 0) <= LARGE_GAP else None

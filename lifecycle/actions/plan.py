@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from lifecycle.actions.editing.overrides import patch_for
 from lifecycle.actions.guards import is_data_missing
 from lifecycle.actions.interface import Claim, Description, HeldBack, Judgement, Proposal
 from lifecycle.actions.registry import ACTIONS, CORPUS_ACTIONS, LESSON_ACTIONS, REVERSIBLE
@@ -12,6 +13,8 @@ from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.lessons.finding import CLOSE
 from lifecycle.text import quote
 from lifecycle.workspace.changes import Change
+from lifecycle.workspace.edits import FileEdit
+from lifecycle.workspace.upstream import STUB_RULE
 
 
 class Held(NamedTuple):
@@ -37,6 +40,17 @@ class Plan:
     def describe(self, proposal: Proposal) -> Description:
         return ACTIONS[proposal.action].describe(proposal, self.situation)
 
+    def against_upstream(self, proposal: Proposal) -> FileEdit | None:
+        """For an edit that leaves a copy of a shared lesson: how the two will differ."""
+        edit = proposal.edits[-1]
+        lesson = proposal.case.lesson if proposal.case else None
+        if lesson is None or lesson.is_native or not edit.after or STUB_RULE in edit.after:
+            return None
+        upstream = self.situation.history.upstreams.get(lesson.path)
+        shared = upstream.current if upstream else lesson
+        submodule = self.situation.library.submodule_of(shared.file)
+        return patch_for(shared, submodule, edit) if submodule else None
+
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Newest first."""
@@ -48,6 +62,17 @@ class Plan:
                     judgement = action.follow_up(aftermath, case)
                     outcomes.append(Outcome(case, aftermath.change, judgement))
         return sorted(outcomes, key=lambda outcome: -outcome.change.time)
+
+    @cached_property
+    def harms_of_unknown_author(self) -> list[Outcome]:
+        """Latest changes that did harm, and that only a pull request could show to be ours."""
+        return [
+            outcome
+            for outcome in self.outcomes
+            if outcome.judgement.result == "harmed"
+            and not outcome.change.ours
+            and outcome.change is outcome.case.past.changes[-1]
+        ]
 
     @cached_property
     def close(self) -> list[Case]:
@@ -106,10 +131,15 @@ def _require_own_files(proposal: Proposal, earlier: list[Proposal]) -> None:
             )
 
 
+def can_judge(claim: Claim, situation: Situation) -> bool:
+    """Whether the data is whole enough to say that a pull request is wrong."""
+    has_data = situation.logs.matches and (situation.logs.graded or situation.logs.checked)
+    return bool(has_data) and not situation.blocking and not is_data_missing(claim, situation)
+
+
 def why_withdraw(claim: Claim, situation: Situation) -> str:
     """Why to close a pull request that the plan no longer has. Empty to leave it open."""
-    has_data = situation.logs.matches and (situation.logs.graded or situation.logs.checked)
-    if not has_data or situation.blocking or is_data_missing(claim, situation):
+    if not can_judge(claim, situation):
         return ""
     if claim.action not in ACTIONS or not situation.config.allows(claim.action):
         return "This action is no longer among `actions` in `config.toml`."

@@ -5,7 +5,7 @@ from collections.abc import Set
 from contextlib import suppress
 from typing import NamedTuple
 
-from lifecycle.actions import expand, guards, withdrawal
+from lifecycle.actions import archive, expand, guards, withdrawal
 from lifecycle.actions.editing.splice import edit_list, set_value
 from lifecycle.actions.interface import Claim, Description, HeldBack, Item, Proposal
 from lifecycle.evidence.case import Case, Situation
@@ -68,6 +68,7 @@ def _propose(situation: Situation, least_moves: int) -> Proposal | None:
     if situation.config.recorder.epsilon == 0:
         return None
     cases = [case for case in situation.active if _can_be_listed(case.finding, manifest)]
+    cases = [case for case in cases if not _is_being_archived(case, situation)]
     changes = _changes(cases, situation)
     least_moves = min(least_moves, 1 + len(cases) // _LESSONS_FOR_A_MOVE)
     if len(changes.moves) < least_moves and not changes.trials and not changes.why_even:
@@ -85,6 +86,13 @@ def _propose(situation: Situation, least_moves: int) -> Proposal | None:
 def _can_be_listed(finding: Finding, manifest: Manifest) -> bool:
     is_under_root = not manifest.name(finding.lesson.path).startswith("../")
     return finding.causal is not None and not finding.unfair and is_under_root
+
+
+def _is_being_archived(case: Case, situation: Situation) -> bool:
+    """Then one pull request would ask for more evidence on what another calls settled."""
+    with suppress(HeldBack):
+        return situation.config.allows(archive.NAME) and bool(archive.propose(case, situation))
+    return False
 
 
 def _changes(cases: list[Case], situation: Situation) -> _Changes:

@@ -107,15 +107,12 @@ def repeats(case: Case) -> str:
     return f"Its rule is repeated in {quotes(paths)}." if paths else ""
 
 
-def override(
-    proposal: Proposal,
-    case: Case,
-    becomes: str = "a full copy. Upstream fixes to it will stop arriving",
-) -> str:
+def override(proposal: Proposal, case: Case, becomes: str = "") -> str:
     edit = proposal.edits[0]
     if case.lesson.is_native or not is_override(case.lesson, edit):
         return ""
-    shared = quote(case.lesson.link or case.lesson.path)
+    becomes = becomes or "a full copy. Upstream fixes to it will stop arriving by themselves"
+    shared = quote(case.lesson.file)
     return f"The lesson is shared, in {shared}, so {quote(edit.path)} becomes {becomes}."
 
 
@@ -135,7 +132,6 @@ def doubt_of_luck(finding: Finding) -> str:
     if finding.withheld >= _SOLID_WITHHELD and finding.chance >= _SOLID_CHANCE:
         return ""
     return (
-        f"it rests on {count(finding.withheld, 'withheld session')}, so its size is uncertain. "
-        "Allowing for how many lessons are tested, the chance that it is luck is "
-        f"{chance(1 - finding.chance)}."
+        f"it rests on {count(finding.withheld, 'withheld session')}. The chance that this is luck, "
+        f"or too small to matter, is {chance(1 - finding.chance)}."
     )

@@ -12,16 +12,17 @@ from lifecycle.workspace.times import Window
 @window_options
 def plan(form: str, root: str, window: Window) -> None:
     """Show what should change, and why. Writes nothing."""
-    from lifecycle.cli.pipeline import decide, measure
+    from lifecycle.cli.pipeline import decide, measure, noted_memory
     from lifecycle.render.plan_view import plan_view
 
-    result = decide(measure(root, window))
+    analysis = measure(root, window)
+    result = decide(analysis)
     if form == "json":
         from lifecycle.render.data import plan_data
 
         show_json(plan_data(result))
     else:
-        show(plan_view(result), form)
+        show(plan_view(result, noted_memory(analysis).links(result.proposals)), form)
 
 
 @click.command()
@@ -47,7 +48,7 @@ def apply(form: str, root: str, window: Window) -> None:
 @window_options
 def report(form: str, root: str, window: Window) -> None:
     """Show every lesson's effect, keyword health and data quality."""
-    from lifecycle.cli.pipeline import decide, measure
+    from lifecycle.cli.pipeline import decide, measure, noted_memory
     from lifecycle.evidence.corpus.overall import measure_overall
     from lifecycle.render.data import report_data
     from lifecycle.render.report_view import report_view
@@ -61,7 +62,7 @@ def report(form: str, root: str, window: Window) -> None:
         with progress("Drawing"):
             from lifecycle.render.html import to_html
 
-            page = to_html(result, overall)
+            page = to_html(result, overall, noted_memory(analysis).links(result.proposals))
         click.echo(page.encode())
     else:
         show(report_view(result, overall), form)

@@ -28,8 +28,9 @@ def propose(dry_run: bool, root: str, window: Window) -> None:
     checkout untouched.
     """
     from lifecycle.cli.pipeline import decide, measure
-    from lifecycle.publish.memory import claim_merged_changes, recall
+    from lifecycle.publish.memory import recall
     from lifecycle.publish.propose import Publisher
+    from lifecycle.publish.pulls import note_pulls
     from lifecycle.publish.remote import connect
     from lifecycle.workspace.library import absent_submodule
 
@@ -41,8 +42,7 @@ def propose(dry_run: bool, root: str, window: Window) -> None:
         raise LifecycleError(absent_submodule(absent[0]))
     with progress("Reading pull requests"):
         memory = recall(remote.forge.pulls(), analysis.workspace)
-    claim_merged_changes(memory)
-    publisher = Publisher(decide(analysis), remote, memory, dry_run)
+    publisher = Publisher(decide(analysis, memory), remote, memory, dry_run)
     try:
         with progress("Updating pull requests"):
             publisher.run()
@@ -50,6 +50,7 @@ def propose(dry_run: bool, root: str, window: Window) -> None:
         if publisher.steps:  # what was done before the failure still counts
             _account_for(publisher, analysis)
         raise
+    note_pulls(root, memory.pulls)
     _account_for(publisher, analysis)
 
 

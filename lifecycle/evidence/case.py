@@ -67,6 +67,7 @@ class Case:
 
     # Its keywords.
     health: Callable[[], Health] = Health
+    matching_lines: Callable[[str], list[str]] = lambda keyword: []  # a few, of committed text
     effect_through: Callable[[list[str]], Estimate | None] = lambda keywords: None
     effect_only_through: Callable[[list[str]], Estimate | None] = lambda keywords: None
     # Given the keywords that stay, and the share of sessions that those match:

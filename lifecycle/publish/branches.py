@@ -9,19 +9,20 @@ from typing import NamedTuple
 from git import Commit, Repo
 
 from lifecycle.errors import LifecycleError
+from lifecycle.publish.pulls import PREFIX
 from lifecycle.publish.settings import Settings
 from lifecycle.text import quote
 from lifecycle.workspace import git, log_branch
+from lifecycle.workspace.changes import ACTION_TRAILER
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.git import PLAIN_FILE, SYMLINK, TreeEntry
 
-PREFIX = "lifecycle/"
-_SLUG_CHARACTERS = 60
-_KEY_DIGITS = 6
 _SEAL_DIGITS = 20
 _NETWORK_SECONDS = 600
 _BOT = git.identity("github-actions[bot]", "41898282+github-actions[bot]@users.noreply.github.com")
 _ABSENT = TreeEntry("", "")
+_ACTION = re.compile(rf"(?m)^{ACTION_TRAILER}: (\w+)$")
+_PARENTS_OF_A_MERGE = 2
 
 
 class Draft(NamedTuple):
@@ -32,15 +33,16 @@ class Draft(NamedTuple):
     message: str
 
 
-def branch_name(key: str) -> str:
-    words = re.sub(r"[^a-z0-9]+", "-", key.lower().removesuffix(".md")).strip("-")
-    slug = words[-_SLUG_CHARACTERS:].strip("-") or "lesson"
-    return f"{PREFIX}{slug}-{hashlib.sha256(key.encode()).hexdigest()[:_KEY_DIGITS]}"
+class Work(NamedTuple):
+    """What a commit of ours did."""
+
+    action: str
+    text: str  # of the file that it wrote
 
 
-def _seal(tree: str, parents: str, message: str) -> str:
+def _seal(content: str, message: str) -> str:
     """Any amendment breaks it, so a commit proves by itself that it is ours and untouched."""
-    digest = hashlib.sha256(f"{tree} {parents} {message.strip()}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{content} {message.strip()}".encode()).hexdigest()
     return f"Lifecycle-Seal: {digest[:_SEAL_DIGITS]}"
 
 
@@ -51,14 +53,16 @@ class Branches:
     repo: Repo
     prefix: str  # of the workspace, in the repository
     settings: Settings
+    base: str
     tips: dict[str, str] = field(default_factory=dict)  # on the remote, as last seen
 
     @property
     def _top(self) -> str:
         return str(self.repo.working_dir)
 
-    def fetch(self, base: str) -> str:
+    def fetch(self) -> str:
         """Fetch the base, our branches and the logs. Returns the tip of the base."""
+        base = self.base
         listing = self._ask_remote(
             "ls-remote", "origin", f"refs/heads/{base}", f"refs/heads/{PREFIX}*"
         )
@@ -76,13 +80,28 @@ class Branches:
     def fetch_refs(self, *refs: str) -> None:
         self._ask_remote("fetch", *log_branch.QUIET_FETCH, "origin", *refs)
 
-    def is_ours(self, tip: str) -> bool:
+    def is_untouched(self, branch: str) -> bool:
+        """Whether it holds our commit alone. Bringing it up to date with the base is no edit."""
+        tip = self.tips.get(branch, "")
         if not tip or not git.commit_of(self._top, tip):
             return False  # it was pushed a moment ago, and so not by us
         commit = self.repo.commit(tip)
-        parents = " ".join(parent.hexsha for parent in commit.parents)
-        text, _, last_line = str(commit.message).strip().rpartition("\n")
-        return last_line == _seal(commit.tree.hexsha, parents, text)
+        while self._merely_merges_the_base(commit):
+            commit = commit.parents[0]
+        return self._is_sealed(commit)
+
+    def our_work_in(self, branch: str) -> Work | None:
+        if branch not in self.tips:
+            return None
+        own_commits = f"{self.tips[self.base]}..{self.tips[branch]}"
+        for name in git.ask_text(self._top, "rev-list", "--no-merges", own_commits).split():
+            action = _ACTION.search(str(self.repo.commit(name).message))
+            options = ("-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=d")
+            written = git.ask_list(self._top, "diff-tree", *options, name)
+            if action and written:
+                data = git.ask(self._top, "cat-file", "blob", f"{name}:{written[0]}")
+                return Work(action[1], data.decode(errors="replace"))
+        return None
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return git.contains(self._top, commit, ancestor)
@@ -96,9 +115,11 @@ class Branches:
         return True
 
     def holds(self, tip: str, edits: Sequence[FileEdit]) -> bool:
-        """Whether a commit of ours makes exactly these edits."""
+        """Whether a tip of ours adds exactly these edits to the base, and nothing else."""
         commit = self.repo.commit(tip)
-        parent = commit.parents[0].hexsha
+        parent = commit.parents[-1].hexsha
+        if not self.contains(self.tips[self.base], parent):  # its history was rewritten
+            return False
         return self.starts_from(parent, edits) and commit.tree.hexsha == self._tree(parent, edits)
 
     def mode(self, commit: str, path: str) -> str:
@@ -108,7 +129,8 @@ class Branches:
 
     def draft(self, parent: str, edits: Sequence[FileEdit], message: str) -> Draft:
         tree = self._tree(parent, edits)
-        return Draft(tree, parent, f"{message.strip()}\n{_seal(tree, parent, message)}\n")
+        seal = _seal(self._changes(parent, tree), message)
+        return Draft(tree, parent, f"{message.strip()}\n{seal}\n")
 
     def commit(self, draft: Draft) -> str:
         return git.commit_tree(self._top, draft.tree, draft.parent, draft.message, _BOT)
@@ -125,6 +147,28 @@ class Branches:
         elif "stale info" not in answer.said:
             raise self._failure("push", answer)
         return answer.succeeded
+
+    def _is_sealed(self, commit: Commit) -> bool:
+        if len(commit.parents) != 1:
+            return False
+        parent = commit.parents[0].hexsha
+        tree = commit.tree.hexsha
+        text, _, last_line = str(commit.message).strip().rpartition("\n")
+        # Up to version 0.3 the seal was of the tree and the parent.
+        sealed = (self._changes(parent, tree), f"{tree} {parent}")
+        return any(last_line == _seal(content, text) for content in sealed)
+
+    def _merely_merges_the_base(self, commit: Commit) -> bool:
+        """As GitHub's "Update branch" does: with no conflict resolved, and nothing added."""
+        parents = [parent.hexsha for parent in commit.parents]
+        if len(parents) != _PARENTS_OF_A_MERGE:
+            return False
+        merged = git.ask_text(self._top, "merge-tree", "--write-tree", *parents)
+        return merged == commit.tree.hexsha and self.contains(self.tips[self.base], parents[1])
+
+    def _changes(self, parent: str, tree: str) -> str:
+        """Each file that differs, with its mode and blob before and after."""
+        return git.ask(self._top, "diff-tree", "-r", "-z", "--no-renames", parent, tree).hex()
 
     def _tree(self, parent: str, edits: Sequence[FileEdit]) -> str:
         entries = {}

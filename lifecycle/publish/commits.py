@@ -15,7 +15,7 @@ def push_proposal(
     """The commit that the branch now holds, or None if somebody else got there first."""
     branches = remote.branches
     tip = branches.tips.get(branch, "")
-    is_there = branches.is_ours(tip) and branches.holds(tip, proposal.edits)
+    is_there = branches.is_untouched(branch) and branches.holds(tip, proposal.edits)
     if is_there and not branches.contains(remote.base_commit, tip):
         return tip
     draft = branches.draft(remote.base_commit, proposal.edits, _message(proposal, title))

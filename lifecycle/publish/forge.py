@@ -22,8 +22,9 @@ from github.Repository import Repository
 
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.api_errors import explained, says
-from lifecycle.publish.branches import PREFIX, Draft
-from lifecycle.publish.marker import Marker, read_marker
+from lifecycle.publish.branches import Draft
+from lifecycle.publish.marker import read_marker
+from lifecycle.publish.pulls import PREFIX, Pull
 from lifecycle.publish.settings import Settings
 
 _PAGE = 100  # the most that GitHub gives
@@ -38,24 +39,15 @@ _MAY_HAVE_FAILED = [
     HTTPStatus.SERVICE_UNAVAILABLE,
     HTTPStatus.GATEWAY_TIMEOUT,
 ]
+_COMMENT_TAG = "<!-- lesson-lifecycle:{kind} -->"
 _WRITE_PULLS = "pull-requests: write"
 _WRITE_CONTENTS = "contents: write"
 
 Json = dict[str, Any]
 
 
-@dataclass
-class Pull:
-    number: int
-    url: str
-    title: str
-    body: str
-    branch: str
-    head: str
-    is_open: bool
-    merged: bool
-    auto_merging: bool
-    marker: Marker | None
+class Locked(LifecycleError):
+    """The conversation takes no comments."""
 
 
 class NewFile(NamedTuple):
@@ -114,12 +106,21 @@ class Forge:
         with explained("edit a pull request", _WRITE_PULLS):
             self._get(pull).edit(**fields)
 
-    def comment_once(self, pull: Pull, kind: str, text: str) -> None:
-        tag = f"<!-- lesson-lifecycle:{kind} -->"
-        with explained("comment", _WRITE_PULLS):
+    def has_comment(self, pull: Pull, kind: str) -> bool:
+        tag = _COMMENT_TAG.format(kind=kind)
+        with explained("read comments", "pull-requests: read"):
             comments = self._pages(f"issues/{pull.number}/comments")
-            if not any(tag in (comment.get("body") or "") for comment in comments):
+            return any(tag in (comment.get("body") or "") for comment in comments)
+
+    def comment(self, pull: Pull, kind: str, text: str) -> None:
+        tag = _COMMENT_TAG.format(kind=kind)
+        with explained("comment", _WRITE_PULLS):
+            try:
                 self.for_comments.get_issue(pull.number).create_comment(f"{text}\n\n{tag}")
+            except GithubException as error:
+                if says(error, "locked"):
+                    raise Locked(f"#{pull.number} is locked, and takes no comments.") from error
+                raise
 
     def label(self, pull: Pull, labels: tuple[str, ...]) -> None:
         """PyGithub would send a bare list, which Gitea refuses."""

@@ -24,10 +24,12 @@ class Marker(msgspec.Struct, omit_defaults=True):
     coins: int = 0  # the evidence that it was proposed on: the lesson's graded coins,
     graded: int = 0  # and the graded sessions in all
     basis: str = ""
+    occasion: str = ""  # a refusal holds for this one alone
     digest: str = ""  # of the body, to tell whether anything changed
     closed: bool = False  # by us, so it may be proposed again
     reopened: bool = False  # by a person, after we closed it
     followed_up: bool = False
+    stale: bool = False  # its body says that it would not be proposed today
 
     @property
     def claim(self) -> Claim:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from lifecycle.actions.interface import Proposal
 from lifecycle.actions.registry import CORPUS_ACTIONS, REVERSIBLE
-from lifecycle.publish.branches import branch_name
-from lifecycle.publish.forge import Pull
 from lifecycle.publish.marker import Marker
-from lifecycle.render.pull_request import RETRY
+from lifecycle.publish.pulls import Pull, branch_name
+from lifecycle.render.pull_request import RETRY, Link
 from lifecycle.workspace.changes import UNCOMMITTED, Change
 from lifecycle.workspace.identity import UNKNOWN
 from lifecycle.workspace.lesson import Lesson
@@ -32,16 +31,33 @@ class Memory:
     pulls: list[Pull]
     by_branch: dict[str, list[Pull]]  # the branch that their lesson has now
     merged: list[Merged]
+    lessons: list[Lesson]
 
     def about(self, proposal: Proposal) -> list[Pull]:
         return self.by_branch.get(branch_for(proposal), [])
+
+    def lesson_on(self, branch: str) -> Lesson | None:
+        return next((item for item in self.lessons if branch_name(item.key) == branch), None)
+
+    def links(self, proposals: list[Proposal]) -> dict[str, Link]:
+        """By a proposal's path: its open pull request, or the one that refused it."""
+        links = {}
+        for proposal in proposals:
+            own = next((pull for pull in self.about(proposal) if pull.is_open), None)
+            refusal = self.refusal(proposal)
+            if own:
+                links[proposal.path] = Link(own.number, own.url)
+            elif refusal:
+                links[proposal.path] = Link(refusal.pull.number, refusal.pull.url, refusal.why)
+        return links
 
     def refusal(self, proposal: Proposal) -> Refusal | None:
         """The pull request by which a person has said no."""
         for pull in self.about(proposal):
             marker = pull.marker
-            is_for_another_action = marker and marker.action != proposal.action
-            if pull.is_open or is_for_another_action or RETRY in pull.title.lower():
+            asked = (proposal.action, proposal.occasion)
+            is_for_another = marker and (marker.action, marker.occasion) != asked
+            if pull.is_open or is_for_another or RETRY in pull.title.lower():
                 continue
             was_closed_by_us = marker and marker.closed
             if not pull.merged and not was_closed_by_us:
@@ -68,7 +84,7 @@ def recall(pulls: list[Pull], workspace: Workspace) -> Memory:
                 if _was_made_by(change, pull.marker):
                     merged.append(Merged(pull, pull.marker, change))
                     break
-    return Memory(pulls, by_branch, merged)
+    return Memory(pulls, by_branch, merged, workspace.lessons)
 
 
 def claim_merged_changes(memory: Memory) -> None:

@@ -2,25 +2,23 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lifecycle.actions.guards import is_data_missing
-from lifecycle.actions.interface import Judgement, Proposal
-from lifecycle.actions.plan import Plan, why_withdraw
+from lifecycle.actions.interface import Proposal
+from lifecycle.actions.plan import Plan
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.commits import push_proposal
-from lifecycle.publish.forge import Pull
 from lifecycle.publish.marker import Marker, with_marker
 from lifecycle.publish.memory import Memory, branch_for
+from lifecycle.publish.pulls import Pull
 from lifecycle.publish.remote import Remote
+from lifecycle.publish.review import Reviewer
 from lifecycle.render import pull_request
 from lifecycle.render.dashboard import Step, Verb
 from lifecycle.workspace.config import GitHub
-
-# In one run, so that a mistake stays small.
-_MOST_CLOSED = 10
-_MOST_COMMENTS = 10
 
 _DIGEST_DIGITS = 16
 _RATE_DIGITS = 4
@@ -39,11 +37,15 @@ class Publisher:
     def _options(self) -> GitHub:
         return self.plan.situation.config.github
 
+    @cached_property
+    def _reviewer(self) -> Reviewer:
+        return Reviewer(self.plan, self.remote, self.memory, self.dry_run, self.steps)
+
     def run(self) -> None:
         """Closing comes last, so that a run that fails closes nothing."""
         open_pulls = [pull for pull in self.memory.pulls if pull.is_open]
         for pull in open_pulls:
-            self._notice_reopening(pull)
+            self._reviewer.notice_reopening(pull)
         room = min(self._options.max_new, self._options.max_open - len(open_pulls))
         for proposal in self.plan.proposals:
             own = next((pull for pull in self.memory.about(proposal) if pull.is_open), None)
@@ -52,16 +54,9 @@ class Publisher:
                 self._refresh(own, proposal)
             elif self._may_open(proposal, room) and self._open(proposal):
                 room -= 1
-        self._follow_up()
+        self._reviewer.follow_up()
         for pull in open_pulls:
-            self._review(pull)
-
-    def _notice_reopening(self, pull: Pull) -> None:
-        """So that its next closing, by a person, counts as a no."""
-        if pull.marker and pull.marker.closed:
-            pull.marker.closed = False
-            pull.marker.reopened = True
-            self._store_marker(pull, pull.marker)
+            self._reviewer.review(pull)
 
     def _may_open(self, proposal: Proposal, room: int) -> bool:
         refusal = self.memory.refusal(proposal)
@@ -83,8 +78,9 @@ class Publisher:
         branches = self.remote.branches
         if not branches.starts_from(self.remote.base_commit, proposal.edits):
             return "the file in this checkout differs from the base branch's; pull or push first"
-        tip = branches.tips.get(branch)
-        if not tip or branches.is_ours(tip) or branches.contains(self.remote.base_commit, tip):
+        tip = branches.tips.get(branch, "")
+        is_free = not tip or branches.is_untouched(branch)
+        if is_free or branches.contains(self.remote.base_commit, tip):
             return ""
         was_merged = any(pull.merged and pull.head == tip for pull in self.memory.about(proposal))
         return "" if was_merged else _THEIRS
@@ -104,6 +100,7 @@ class Publisher:
         pull = forge.open(
             branch, self.remote.base, self._title(proposal), body, draft=options.draft
         )
+        self.memory.pulls.insert(0, pull)
         self._note("open", proposal, pull, proposal.reason)
         if options.labels:
             with self._optionally(proposal, pull):
@@ -118,12 +115,12 @@ class Publisher:
 
     def _refresh(self, pull: Pull, proposal: Proposal) -> None:
         old = pull.marker
-        if old is None:
-            self._note("keep", proposal, pull, "a person has rewritten its description")
-        elif not self._is_untouched(pull):
-            self._note("keep", proposal, pull, _THEIRS)
+        if old is None or not self.remote.branches.is_untouched(pull.branch):
+            why = _THEIRS if old else "a person has rewritten its description"
+            self.steps.append(Step("keep", pull.title, why, pull.number, pull.url))
+            self._reviewer.warn_if_wrong(pull, proposal)
         elif old.action != proposal.action and self.memory.refusal(proposal):
-            self._review(pull)
+            self._reviewer.review(pull)
         elif is_data_missing(old.claim, self.plan.situation):
             why = "much of the data that it was proposed on is missing"
             self._note("keep", proposal, pull, why)
@@ -155,74 +152,8 @@ class Publisher:
         if (old.action, old.lesson) != (marker.action, marker.lesson):
             fields["title"] = self._title(proposal)
         self.remote.forge.edit(pull, **fields)
+        pull.marker = marker
         return "update", why
-
-    def _review(self, pull: Pull) -> None:
-        """An open pull request that the plan no longer has."""
-        verb, why = self._close_if_due(pull)
-        self.steps.append(Step(verb, pull.title, why, pull.number, pull.url))
-
-    def _close_if_due(self, pull: Pull) -> tuple[Verb, str]:
-        marker = pull.marker
-        if marker is None or not self._is_untouched(pull):
-            return "keep", "a person has taken it over"
-        if marker.reopened:
-            return "keep", "a person reopened it"
-        if sum(step.verb == "close" for step in self.steps) >= _MOST_CLOSED:
-            return "keep", "enough were closed in this run"
-        why = why_withdraw(marker.claim, self.plan.situation)
-        if not why:
-            return (
-                "keep",
-                "it is below the bar for now, but not far enough, or on enough data, to close",
-            )
-        if not self.dry_run:
-            comment = f"{why} Closing this; it may come back if the evidence does."
-            self.remote.forge.comment_once(pull, "closed", comment)
-            marker.closed = True
-            self._store_marker(pull, marker)
-            with suppress(LifecycleError):  # a branch that stays does no harm
-                self.remote.branches.push(pull.branch, "")
-        return "close", why
-
-    def _follow_up(self) -> None:
-        if self.plan.situation.blocking:
-            return
-        due = []
-        for pull, marker, change in self.memory.merged:
-            outcomes = [] if marker.followed_up else self.plan.outcomes
-            for outcome in outcomes:
-                if outcome.change is change and outcome.judgement.result != "waiting":
-                    due.append((pull, marker, outcome.judgement))
-        for pull, marker, judgement in due[:_MOST_COMMENTS]:
-            if self.dry_run or self._comment(pull, marker, judgement):
-                why = f"{judgement.result}: {judgement.detail}"
-                self.steps.append(Step("comment", pull.title, why, pull.number, pull.url))
-
-    def _comment(self, pull: Pull, marker: Marker, judgement: Judgement) -> bool:
-        """False for a locked conversation, which must not fail every later run."""
-        try:
-            self.remote.forge.comment_once(pull, "follow-up", pull_request.follow_up(judgement))
-            marker.followed_up = True
-            self._store_marker(pull, marker)
-        except LifecycleError as error:
-            if "locked" not in str(error):
-                raise
-            return False
-        return True
-
-    def _store_marker(self, pull: Pull, marker: Marker) -> None:
-        """Closing goes in the same request, so that a crash cannot make it look like a person's."""
-        if self.dry_run:
-            return
-        fields = {"body": with_marker(pull.body, marker)}
-        if marker.closed:
-            fields["state"] = "closed"
-        self.remote.forge.edit(pull, **fields)
-
-    def _is_untouched(self, pull: Pull) -> bool:
-        branches = self.remote.branches
-        return branches.is_ours(branches.tips.get(pull.branch, ""))
 
     def _merges_itself(self, proposal: Proposal) -> bool:
         is_wanted = proposal.action in self._options.auto_merge and not self._options.draft
@@ -246,6 +177,7 @@ class Publisher:
             lesson=proposal.path,
             commit=commit,
             basis=proposal.basis,
+            occasion=proposal.occasion,
             graded=self.plan.situation.logs.graded,
             digest=hashlib.sha256(timeless_body.encode()).hexdigest()[:_DIGEST_DIGITS],
         )

@@ -29,7 +29,7 @@ def connect(root: str) -> Remote:
     if not origin:
         raise LifecycleError("`propose` needs a git repository with a remote named `origin`.")
     settings = read_settings(origin)
-    branches = Branches(Repo(repository_of(root)), prefix_of(root), settings)
     forge = open_forge(settings)
     base = load_config(root).github.base or forge.default_branch()
-    return Remote(branches, forge, base, branches.fetch(base))
+    branches = Branches(Repo(repository_of(root)), prefix_of(root), settings, base)
+    return Remote(branches, forge, base, branches.fetch())

@@ -3,13 +3,16 @@
 import io
 import math
 import re
+import textwrap
 import warnings
 from collections import Counter, defaultdict
+from itertools import accumulate
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from lifecycle.evidence.case import Case
@@ -19,12 +22,15 @@ from lifecycle.workspace.times import date_of
 FOREST_ROWS = 30
 _TREND_LINES = 6
 _SCATTER_POINTS = 800
-_LABEL_CHARACTERS = 26
-_LEGEND_CHARACTERS = 24
+_LABEL_CHARACTERS = 30  # in a line
+_LEGEND_CHARACTERS = 60
+_TITLE_CHARACTERS = 200  # past which it is no title
 
 _WIDTH = 5.2
-_ROW_HEIGHT = 0.22
-_AXIS_HEIGHT = 0.9
+_LINE_HEIGHT = 0.17
+_ROW_GAP = 0.4  # lines
+_AXIS_HEIGHT = 1.2  # with the legend
+_TRENDS_HEIGHT = 5.0
 _GREY = "#8b949e"
 _PURPLE = "#7c3aed"
 _BAND = "#eceff2"
@@ -77,13 +83,19 @@ def _figure(*, height: float, rows: int = 1) -> tuple[Figure, list[Axes]]:
     return figure, list(figure.subplots(rows, sharex=True, squeeze=False)[:, 0])
 
 
+def _label(title: str, width: int) -> str:
+    return textwrap.fill(one_line(title, _TITLE_CHARACTERS), width) or " "
+
+
 def _forest(cases: list[Case]) -> Figure | None:
     measured = [(case.finding, case.finding.causal) for case in cases if case.finding.causal]
     if not measured:
         return None
     findings, effects = zip(*sorted(measured[:FOREST_ROWS], key=lambda row: row[1]), strict=True)
-    figure, (axes,) = _figure(height=_AXIS_HEIGHT + _ROW_HEIGHT * len(findings))
-    places = range(len(findings))
+    titles = [_label(finding.lesson.title, _LABEL_CHARACTERS) for finding in findings]
+    heights = [len(title.splitlines()) + _ROW_GAP for title in titles]
+    places = [top - height / 2 for top, height in zip(accumulate(heights), heights, strict=True)]
+    figure, (axes,) = _figure(height=_AXIS_HEIGHT + _LINE_HEIGHT * sum(heights))
     colours = [_VERDICT_COLOURS.get(finding.verdict, _GREY) for finding in findings]
     smallest = findings[0].metric.smallest_effect
     axes.axvspan(-smallest, smallest, color=_BAND)
@@ -92,9 +104,11 @@ def _forest(cases: list[Case]) -> Figure | None:
     highs = [effect.high for effect in effects]
     axes.hlines(places, lows, highs, colours)
     axes.scatter([effect.delta for effect in effects], places, s=20, c=colours, zorder=3)
-    titles = [one_line(finding.lesson.title, _LABEL_CHARACTERS) for finding in findings]
     axes.set_yticks(places, titles)
-    axes.set(xlabel="Effect on the grade", ylim=(-0.7, len(findings) - 0.3))
+    axes.set(xlabel="Effect on the grade", ylim=(0, sum(heights)))
+    key = {finding.verdict: colour for finding, colour in zip(findings, colours, strict=True)}
+    marks = [Line2D([], [], color=colour, marker="o") for colour in key.values()]
+    figure.legend(marks, list(key), loc="outside lower center", ncols=len(key))
     return figure
 
 
@@ -115,7 +129,7 @@ def _flips(cases: list[Case]) -> Figure | None:
     for verdict in _BACK_TO_FRONT:
         for is_flipped in (False, True):
             _scatter(axes, points[verdict, is_flipped], verdict, is_flipped=is_flipped)
-    axes.set(xlabel="Observational (within category)", ylabel="Causal (randomized)")
+    axes.set(xlabel="Leave-one-out", ylabel="Effect, by coin flip")
     figure.legend(loc="outside lower center", ncols=3, columnspacing=0.8, handletextpad=0.1)
     return figure
 
@@ -145,7 +159,10 @@ def _trends(cases: list[Case]) -> Figure | None:
     chosen = sorted([case for case in cases if case.finding.causal], key=interest)[:_TREND_LINES]
     if not chosen:
         return None
-    figure, (effects, rates) = _figure(height=5.6, rows=2)
+    # The space is there because a leading underscore would hide a label.
+    labels = [f" {_label(case.lesson.title, _LEGEND_CHARACTERS)}" for case in chosen]
+    legend_height = _LINE_HEIGHT * sum(len(label.splitlines()) for label in labels)
+    figure, (effects, rates) = _figure(height=_TRENDS_HEIGHT + legend_height, rows=2)
     lines = []
     for case in chosen:
         periods = case.periods()
@@ -158,9 +175,7 @@ def _trends(cases: list[Case]) -> Figure | None:
     rates.set(ylabel="Match rate", xlabel="Period from", ylim=(0, None))
     rates.yaxis.set_major_formatter(PercentFormatter(xmax=1))
     rates.set_xticks(range(len(periods)), [date_of(period.start) for period in periods])
-    # The space is there because a leading underscore would hide a label.
-    labels = [f" {one_line(case.lesson.title, _LEGEND_CHARACTERS)}" for case in chosen]
-    figure.legend(lines, labels, loc="outside lower center", ncols=2)
+    figure.legend(lines, labels, loc="outside lower center")
     return figure
 
 

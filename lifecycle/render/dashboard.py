@@ -1,6 +1,5 @@
 """What `propose` did, for the terminal and for the step summary."""
 
-import re
 from typing import Literal, NamedTuple
 
 from lifecycle.actions.plan import Plan
@@ -8,7 +7,7 @@ from lifecycle.evidence.corpus.overall import Overall
 from lifecycle.render import behaviour_parts, overview
 from lifecycle.render.document import Block, Bullets, Folded, Heading, Paragraph, Table, section
 from lifecycle.render.report_view import report_view
-from lifecycle.text import quote
+from lifecycle.text import PLAIN_URL, quote
 
 Verb = Literal["open", "update", "keep", "close", "wait", "refused", "skip", "comment", "warn"]
 _DONE = {
@@ -29,7 +28,6 @@ _SECTIONS = {
     "Closed and followed up": ("close", "comment"),
     "Warnings": ("warn",),
 }
-_PLAIN_URL = re.compile(r"https?://[\w.:/-]+")
 
 
 class Step(NamedTuple):
@@ -74,7 +72,7 @@ def dashboard(plan: Plan, overall: Overall, steps: list[Step], *, dry_run: bool)
 
 def _row(step: Step, dry_run: bool) -> list[str]:
     link = str(step.number or "")
-    if _PLAIN_URL.fullmatch(step.url):
+    if PLAIN_URL.fullmatch(step.url):
         link = f"[#{step.number}]({step.url})"
     return [link, quote(step.title), _state(step, dry_run), step.why]
 

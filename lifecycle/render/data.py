@@ -15,7 +15,8 @@ from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.observational import Observed
 from lifecycle.render import overview, pull_request
 from lifecycle.render.diffs import diff
-from lifecycle.render.report_view import flags, in_order
+from lifecycle.render.flags import flags
+from lifecycle.render.report_view import in_order
 from lifecycle.workspace.times import date_of
 
 Data = dict[str, Any]
@@ -26,6 +27,7 @@ def plan_data(plan: Plan) -> Data:
     return {
         "proposals": [_proposal(plan, proposal) for proposal in plan.proposals],
         "held_back": _held_back(plan),
+        "cannot_know": overview.cannot_know(plan),
         "close": [
             {"lesson": case.lesson.path, "chance": _round(case.finding.chance)}
             for case in plan.close
@@ -178,6 +180,7 @@ def _data(situation: Situation) -> Data:
 
 
 def _proposal(plan: Plan, proposal: Proposal) -> Data:
+    patch = plan.against_upstream(proposal)
     return {
         "action": proposal.action,
         "lesson": proposal.path,
@@ -191,6 +194,7 @@ def _proposal(plan: Plan, proposal: Proposal) -> Data:
         "value": _round(proposal.value),
         "projected_rate": _round(proposal.projected_rate),
         "diff": "\n".join(diff(edit, context=3) for edit in proposal.edits),
+        "upstream_patch": f"{diff(patch, context=3)}\n" if patch else None,
     }
 
 

@@ -1,6 +1,8 @@
 """The report as one page that works offline."""
 
+from collections.abc import Mapping
 from importlib.resources import files
+from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
@@ -9,14 +11,22 @@ from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.corpus.overall import Overall
 from lifecycle.evidence.lessons.finding import VERDICTS
-from lifecycle.render import overview
+from lifecycle.render import behaviour_parts, overview
 from lifecycle.render.charts import FOREST_ROWS, draw_charts
-from lifecycle.render.document import Bullets, section
-from lifecycle.render.report_view import LESSON_COLUMNS, corpus_view, flags, in_order, lesson_row
-from lifecycle.text import CODE_SPAN, printable
+from lifecycle.render.document import paragraphs
+from lifecycle.render.flags import flags, key
+from lifecycle.render.pull_request import Link
+from lifecycle.render.report_view import LESSON_COLUMNS, corpus_view, in_order, lesson_row
+from lifecycle.text import CODE_SPAN, PLAIN_URL, printable
 
 
-def to_html(plan: Plan, overall: Overall) -> str:
+class _Task(NamedTuple):
+    title: str
+    lead: str
+    link: Link | None
+
+
+def to_html(plan: Plan, overall: Overall, links: Mapping[str, Link]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -25,10 +35,12 @@ def to_html(plan: Plan, overall: Overall) -> str:
     environment.filters["kind"] = lambda block: type(block).__name__
     template = (files("lifecycle.render") / "report.html").read_text("utf-8")
     cases = in_order(plan.situation)
-    leads = [plan.describe(proposal).lead for proposal in plan.proposals]
     return environment.from_string(template).render(
         opening=overview.opening(plan.situation),
-        proposals=section("Proposals", Bullets(leads)),
+        tasks=_tasks(plan, links),
+        next_steps=paragraphs(overview.next_step(plan.situation), *overview.cannot_know(plan)),
+        ignored=behaviour_parts.ignored(plan.situation),
+        key=key(cases),
         charts={name: Markup(svg) for name, svg in draw_charts(cases).items()},
         forest_rows=FOREST_ROWS,
         columns=LESSON_COLUMNS,
@@ -36,6 +48,16 @@ def to_html(plan: Plan, overall: Overall) -> str:
         rows=[(case.finding, lesson_row(case), _sort_keys(case)) for case in cases],
         rest=corpus_view(plan, overall),
     )
+
+
+def _tasks(plan: Plan, links: Mapping[str, Link]) -> list[_Task]:
+    tasks = []
+    for proposal in plan.proposals:
+        description = plan.describe(proposal)
+        link = links.get(proposal.path)
+        is_safe = link and PLAIN_URL.fullmatch(link.url)
+        tasks.append(_Task(description.title, description.lead, link if is_safe else None))
+    return tasks
 
 
 def _sort_keys(case: Case) -> list[object]:

@@ -17,7 +17,6 @@ _FLAGS = {
     "category-skew": "the lesson's sessions are mostly of one category",
     "one-day": "the lesson's sessions nearly all fall on one day",
 }
-_SMALLEST_P = 0.001
 _NO_VISIBLE_LEAK = 0.995  # a compliance from which the leak would be printed as under 0.5%
 
 
@@ -25,11 +24,8 @@ def effect_or_too_few(estimate: Estimate | None) -> str:
     return estimate.with_interval if estimate else "too few"
 
 
-def _p_value(estimate: Estimate) -> str:
-    return f"< {_SMALLEST_P}" if estimate.p < _SMALLEST_P else f"{estimate.p:.3f}"
-
-
 def arms(finding: Finding) -> list[Block]:
+    """Each step from the two means to the figure that proposals quote."""
     if finding.causal is None:
         counts = f"{finding.kept} graded sessions kept it, {finding.withheld} withheld"
         return [Paragraph(f"No randomized evidence yet: {counts}.")]
@@ -38,16 +34,17 @@ def arms(finding: Finding) -> list[Block]:
         [
             ["Lesson kept", f"{finding.kept:,}", f"{finding.mean_kept:.3f}"],
             ["Lesson withheld", f"{finding.withheld:,}", f"{finding.mean_withheld:.3f}"],
-            ["Effect of the lesson", "", signed(finding.causal.delta)],
+            ["Measured effect", "", signed(finding.causal.delta)],
             ["95% interval", "", finding.causal.interval],
-            ["p", "", _p_value(finding.causal)],
+            ["Expected effect", "", signed(finding.shrunk)],
         ],
         "lrr",
     )
     note = (
-        f"Grades run {finding.metric.range}. The effect allows for category, model, day and other "
-        "lessons. The true effect very likely lies in the interval, and p is how often luck alone "
-        "gives so large a gap."
+        f"Grades run {finding.metric.range}. The measured effect is the gap between the two, "
+        "allowing for category, model, day and other lessons. It and its interval go by this "
+        "lesson's sessions alone. The expected effect, and every chance, also go by how often "
+        "lessons here have any effect, since among many lessons some look striking by luck."
     )
     if finding.compliance < _NO_VISIBLE_LEAK:
         note += (
@@ -67,7 +64,7 @@ def observational(finding: Finding) -> Paragraph:
     text = (
         f"Simply comparing the {observed.sessions:,} sessions that had it with those that did not "
         f"gives {signed(observed.raw_delta)}, or {signed(observed.within.delta)} within category "
-        f"(p {_p_value(observed.within)})."
+        f"({observed.within.interval})."
     )
     if finding.gap is not None:
         meaning = "within chance"

@@ -63,6 +63,7 @@ def _grades(proposal: Proposal, case: Case) -> str:
 
 
 def sessions_to_look_at(proposal: Proposal, case: Case) -> list[Block]:
+    assert proposal.question
     lines = []
     for session, had_the_lesson, what in case.examples(proposal.question):
         lines.append(f"{quote(session)}: {'with' if had_the_lesson else 'without'} it, {what}")

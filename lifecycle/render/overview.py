@@ -111,6 +111,16 @@ def held_back(plan: Plan) -> list[Block]:
     return section("Held back", shortened(lines, _HELD_BACK))
 
 
+def cannot_know(plan: Plan) -> list[str]:
+    """Where `propose`, which reads the pull requests, may decide otherwise."""
+    return [
+        f"The change to {quote(outcome.case.lesson.path)} of {date_of(outcome.change.time)} did "
+        "harm, and its commit does not say who made it. If a pull request of the bot's did, "
+        "`propose` will restore the lesson. `plan` cannot know that; `propose --dry-run` can."
+        for outcome in plan.harms_of_unknown_author
+    ]
+
+
 def close_to_a_verdict(plan: Plan) -> list[Block]:
     cases = plan.close[:_CLOSE]
     if not cases and not plan.proposals:

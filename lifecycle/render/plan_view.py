@@ -1,5 +1,7 @@
 """The output of `plan` and `apply`."""
 
+from collections.abc import Mapping
+
 from lifecycle.actions.interface import Proposal
 from lifecycle.actions.plan import Plan
 from lifecycle.evidence.case import Situation
@@ -16,6 +18,7 @@ from lifecycle.render.document import (
     shortened,
 )
 from lifecycle.render.measurement import measured_by
+from lifecycle.render.pull_request import Link
 from lifecycle.text import count, printable, quote, signed
 
 # How many of each are shown.
@@ -25,11 +28,12 @@ _MISJUDGED = 5
 _KEYWORDS = 15
 
 
-def plan_view(plan: Plan) -> list[Block]:
+def plan_view(plan: Plan, links: Mapping[str, Link]) -> list[Block]:
     situation = plan.situation
     blocks = overview.opening(situation)
     for proposal in plan.proposals:
         blocks += _proposal(plan, proposal)
+        blocks += paragraphs(_standing(links.get(proposal.path)))
     if not plan.proposals:
         blocks.append(Paragraph("No proposal: nothing has enough evidence to change."))
     blocks += _misjudged(situation)
@@ -39,9 +43,13 @@ def plan_view(plan: Plan) -> list[Block]:
     blocks += overview.close_to_a_verdict(plan)
     if not situation.logs.matches:  # then the keywords are all that there is to check
         blocks += _keywords(situation)
-    blocks += paragraphs(_private_text(plan), overview.next_step(situation))
+    blocks += paragraphs(*overview.cannot_know(plan), _private_text(plan))
+    blocks += paragraphs(overview.next_step(situation))
     if plan.proposals:
-        hint = "`lifecycle apply` edits the files; `lifecycle propose` opens PRs."
+        hint = (
+            "`lifecycle apply` edits the files; `lifecycle propose` opens PRs, but for those that "
+            "GitHub shows to have been refused."
+        )
         blocks.append(Paragraph(f"{count(len(plan.proposals), 'proposal')}. {hint}", "dim"))
     return blocks
 
@@ -62,30 +70,43 @@ def applied_view(plan: Plan) -> list[Block]:
 
 def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
     description = plan.describe(proposal)
-    text = description.lead
-    finding = proposal.case.finding if proposal.case else None
-    if proposal.question != "grade":
-        text += f" Measured by {measured_by(proposal, plan.situation)}"
-        finding = None
-    if finding and finding.causal:
-        arms = f"{finding.kept:,} kept and {finding.withheld:,} withheld"
-        text += f" Effect {finding.causal.with_interval}, from {arms}."
-    if finding and finding.observed:
-        text += f" Leave-one-out says {signed(finding.observed.within.delta)}."
+    patch = plan.against_upstream(proposal)
     lines = []
     for edit in proposal.edits:
-        if proposal.case and proposal.case.lesson.is_native and None in (edit.before, edit.after):
+        is_whole_file = None in (edit.before, edit.after)
+        if is_whole_file and proposal.case:
             lines.append(printable(f"-{edit.path}" if edit.after is None else f"+{edit.path}"))
         else:
             lines += changed_lines(edit, names_the_file=edit.path != proposal.path)
+    if patch and proposal.edits[-1].before is None:
+        lines += [" against upstream:", *changed_lines(patch, names_the_file=False)]
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f" …and {len(lines) - _DIFF_LINES} more lines"]
     return [
         Heading(f"{proposal.action} {quote(proposal.path)}", 3, description.tone),
         *pull_request.warning(proposal),
-        Paragraph(text),
+        Paragraph(f"{description.lead} {_grounds(proposal, plan.situation)}".strip()),
         Diff("\n".join(lines)),
     ]
+
+
+def _grounds(proposal: Proposal, situation: Situation) -> str:
+    if proposal.question is None:
+        return f"Why: {proposal.reason}."
+    if proposal.case is None:
+        return ""
+    text = f"Measured by {measured_by(proposal, situation)}"
+    observed = proposal.case.finding.observed
+    if observed and proposal.question == "grade":
+        text += f" Leave-one-out says {signed(observed.within.delta)}."
+    return text
+
+
+def _standing(link: Link | None) -> str:
+    if link is None:
+        return ""
+    state = f"refused it: {link.refusal}" if link.refusal else "was open for it"
+    return f"When `propose` last ran here, #{link.number} {state}."
 
 
 def _private_text(plan: Plan) -> str:

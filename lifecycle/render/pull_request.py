@@ -3,14 +3,16 @@
 import math
 import shlex
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from lifecycle.actions.interface import Description, Judgement, Proposal
 from lifecycle.actions.plan import Plan
-from lifecycle.actions.wording import rate
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.render import behaviour_parts, lesson_parts
+from lifecycle.render import behaviour_parts, keyword_parts, lesson_parts
+from lifecycle.render.diffs import diff
 from lifecycle.render.document import (
     Block,
+    Diff,
     Folded,
     Paragraph,
     Table,
@@ -18,16 +20,18 @@ from lifecycle.render.document import (
     section,
     shortened,
 )
-from lifecycle.render.markdown import fitted
+from lifecycle.render.markdown import fitted, to_markdown
 from lifecycle.render.measurement import measured_by, sessions_to_look_at
 from lifecycle.render.overview import data_line
-from lifecycle.text import percent, quote
+from lifecycle.text import quote
 from lifecycle.workspace.times import Window
 
 RETRY = "[retry]"
 _BODY_LIMIT = 50_000  # GitHub takes 65,536 characters, and the marker needs room
 _PROBLEMS_SHOWN = 8
 _COMMAND_CHARACTERS = 600
+_PATCH_CONTEXT = 3  # lines, as git has
+_CLOSING_A_REFRESH = "**Closing** passes over this change of upstream's. The next is proposed anew."
 _CLOSING = (
     "**Closing** means no, and so does reverting: this will not be proposed again. To undo a "
     f"closing, reopen this pull request or add `{RETRY}` to its title. If you push to the branch, "
@@ -38,6 +42,14 @@ _RESULTS = {
     "missed": "This change did not do what was expected.",
     "harmed": "This change did harm.",
 }
+
+
+class Link(NamedTuple):
+    """To the pull request about a proposal."""
+
+    number: int
+    url: str
+    refusal: str = ""  # why it stands for a no; empty if it is open
 
 
 def warning(proposal: Proposal) -> list[Block]:
@@ -54,53 +66,57 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
     description = plan.describe(proposal)
     case = proposal.case
     blocks = [*warning(proposal), Paragraph(description.lead)]
-    blocks.append(Paragraph(f"**Measured by** {measured_by(proposal, plan.situation)}"))
     merging = f"**Merging** {description.merging}."
+    if proposal.question is None:
+        blocks += [Paragraph(f"**Why:** {proposal.reason}."), *_against_upstream(plan, proposal)]
+        return fitted([*blocks, Paragraph(merging), Paragraph(_CLOSING_A_REFRESH)], _BODY_LIMIT)
+
+    blocks.append(Paragraph(f"**Measured by** {measured_by(proposal, plan.situation)}"))
     if case is None:
         rows = [[quote(item.path), item.change, item.why] for item in proposal.items]
         blocks.append(Table(["Lesson", "Change", "Why"], rows))
         blocks.append(Folded("The data", _sources(plan.situation, "plan", commit)))
     else:
         blocks += _evidence(proposal, description, case)
+        blocks += _against_upstream(plan, proposal)
+        blocks.append(Paragraph(f"**The strongest reason to doubt:** {description.doubt()}"))
         sources = _sources(plan.situation, f"explain {shlex.quote(case.lesson.path)}", commit)
-        blocks.append(Folded("More evidence", _more_evidence(proposal, case) + sources))
+        more = _more_evidence(proposal, description, case)
+        blocks.append(Folded("More evidence", more + sources))
         merging += " The bot then checks on later sessions that it worked, and says so here."
     return fitted([*blocks, Paragraph(merging), Paragraph(_CLOSING)], _BODY_LIMIT)
 
 
 def _evidence(proposal: Proposal, description: Description, case: Case) -> list[Block]:
+    """It has no figure for the effect, nor for doubt, as the lead and the doubt each give one."""
+    blocks: list[Block] = [Paragraph(f"**Why:** {proposal.reason}.")]
+    blocks += [lesson_parts.rule(case.finding), *behaviour_parts.shifts_of(case)]
+    if not case.lesson.is_native:
+        blocks.append(keyword_parts.table(proposal, description, case))
+        blocks += keyword_parts.matching_lines(proposal, case)
+    return blocks + paragraphs(*description.notes)
+
+
+def _against_upstream(plan: Plan, proposal: Proposal) -> list[Block]:
+    patch = plan.against_upstream(proposal)
+    if patch is None or patch.before == patch.after:
+        return []
+    text = (
+        "**This is all that will differ from upstream.** To send it there, give it to `git apply` "
+        "in that repository. Once upstream has it, the bot proposes to delete the copy."
+    )
+    return [Paragraph(text), Diff(diff(patch, context=_PATCH_CONTEXT))]
+
+
+def _more_evidence(proposal: Proposal, description: Description, case: Case) -> list[Block]:
     return [
-        Paragraph(f"**Why:** {proposal.reason}."),
-        *(_grades(case) if proposal.question == "grade" else []),
-        *behaviour_parts.shifts_of(case),
-        *([] if case.lesson.is_native else [_keywords(proposal, description, case)]),
-        lesson_parts.rule(case.finding),
-        *paragraphs(*description.notes),
         *sessions_to_look_at(proposal, case),
-        Paragraph(f"**The strongest reason to doubt:** {description.doubt()}"),
-    ]
-
-
-def _grades(case: Case) -> list[Block]:
-    return [*lesson_parts.arms(case.finding), lesson_parts.observational(case.finding)]
-
-
-def _more_evidence(proposal: Proposal, case: Case) -> list[Block]:
-    """What answers the other questions."""
-    return [
+        *lesson_parts.arms(case.finding),
+        *paragraphs(*description.details),
+        lesson_parts.observational(case.finding),
         *behaviour_parts.behaviour_of(case),
-        *([] if proposal.question == "grade" else _grades(case)),
         *lesson_parts.details(case),
     ]
-
-
-def _keywords(proposal: Proposal, description: Description, case: Case) -> Table:
-    header = ["Keyword", "Matches now", "After"]
-    if proposal.add:
-        header.append("Note")
-    rows = [[quote(row.keyword), row.now, row.after, row.note] for row in description.keywords]
-    rows.append(["The lesson", percent(case.finding.match_rate), rate(proposal.projected_rate), ""])
-    return Table(header, [row[: len(header)] for row in rows], "lrr")
 
 
 def _sources(situation: Situation, arguments: str, commit: str) -> list[Block]:
@@ -121,6 +137,20 @@ def _window_options(window: Window) -> list[str]:
     if window.days is not None:
         options.append(f"--since {window.days:g}d")
     return options
+
+
+def stale(why: str) -> str:
+    """What goes above the body of one that stays open, though the plan no longer has it."""
+    text = f"This would not be proposed today. {why} What follows is from when it last was."
+    return to_markdown([Paragraph(text, "warn")]) + "\n"
+
+
+def withdrawn(why: str) -> str:
+    """The one comment on such a pull request that a person has taken over."""
+    return (
+        f"**The bot would no longer propose this.** {why}\n\n"
+        "It stays open, since a person has worked on it, but its description is out of date."
+    )
 
 
 def follow_up(judgement: Judgement) -> str:

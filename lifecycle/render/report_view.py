@@ -18,6 +18,7 @@ from lifecycle.render.document import (
     section,
     shortened,
 )
+from lifecycle.render.flags import flags, key
 from lifecycle.render.lesson_parts import effect_or_too_few, outcome_line
 from lifecycle.text import count, percent, quote, quotes, signed
 
@@ -49,10 +50,6 @@ def in_order(situation: Situation) -> list[Case]:
     return sorted(situation.active, key=rank)
 
 
-def flags(case: Case) -> list[str]:
-    return case.finding.flags + case.drift()
-
-
 def report_view(plan: Plan, overall: Overall) -> list[Block]:
     cases = in_order(plan.situation)
     rows = [lesson_row(case) for case in cases if case.finding.matches]
@@ -62,7 +59,9 @@ def report_view(plan: Plan, overall: Overall) -> list[Block]:
     if silent and rows:
         text = f"{count(len(silent), 'lesson')} never matched: {quotes(silent)}."
         blocks.append(Paragraph(text, "dim"))
-    return blocks + corpus_view(plan, overall)
+    blocks += key(cases) if rows else []
+    blocks += behaviour_parts.ignored(plan.situation)
+    return blocks + corpus_view(plan, overall) + paragraphs(overview.next_step(plan.situation))
 
 
 def lesson_row(case: Case) -> list[str]:
@@ -86,7 +85,6 @@ def corpus_view(plan: Plan, overall: Overall) -> list[Block]:
     signals = [f"{signal}: {detail}" for signal, detail in overall.plateau]
     return [
         *behaviour_parts.table(cases),
-        *behaviour_parts.ignored(situation),
         *behaviour_parts.shifts(situation),
         *_keyword_health(cases, situation.replay()),
         *_ensemble(overall.ensemble),
@@ -96,7 +94,6 @@ def corpus_view(plan: Plan, overall: Overall) -> list[Block]:
         *section("Past changes", shortened(list(map(outcome_line, plan.outcomes)), _CHANGES)),
         *overview.held_back(plan),
         *overview.data_quality(situation),
-        *paragraphs(overview.next_step(situation)),
     ]
 
 

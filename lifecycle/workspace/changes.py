@@ -18,10 +18,13 @@ OUR_REASON = "lesson-lifecycle"  # opens the `archived_reason` that we write
 # Follows it for a redundant lesson. It is stored in lessons, so its words must stay.
 REDUNDANT_REASON = "the agent does this without being told"
 UNCOMMITTED = math.inf
+REFRESH = "refresh"  # the action whose edits are upstream's, and so not ours to judge or undo
 
 _SAME_WORDS = 0.7  # by judgement: the share that two versions of one lesson have in common
 _NEGATIONS = frozenset(["never", "not", "don", "avoid"])
 _LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
+# GitHub can be set to keep only the title and number of a pull request that it squashes.
+_SQUASHED_TITLE = re.compile(r"(?m)(?:Archive|Narrow|Expand|Restore) lesson .+ \(#\d+\)$")
 _PROJECTION = re.compile(rf"(?m)^\s*{RATE_TRAILER}: (\d\.\d+)")
 
 
@@ -72,7 +75,7 @@ def _last_rewrite(versions: list[Version]) -> float:
     in_use = [version for version in versions if version.lesson.status == "active"]
     for earlier, later in reversed(list(itertools.pairwise(in_use))):
         was_edited = earlier.lesson.body != later.lesson.body
-        if was_edited and _says_something_else(earlier.lesson, in_use[-1].lesson):
+        if was_edited and says_something_else(earlier.lesson, in_use[-1].lesson):
             return later.revision.time
     return -math.inf
 
@@ -108,14 +111,16 @@ def _lost_a_category(before: Lesson, after: Lesson) -> bool:
 
 
 def _read_trailers(change: Change, message: str) -> None:
-    if f"{ACTION_TRAILER}:" in message:
+    if f"{ACTION_TRAILER}: {REFRESH}" in message:
+        return
+    if f"{ACTION_TRAILER}:" in message or _SQUASHED_TITLE.match(message):
         change.ours = True
     projection = _PROJECTION.search(message)
     if projection:
         change.projected_rate = float(projection[1])
 
 
-def _says_something_else(before: Lesson, after: Lesson) -> bool:
+def says_something_else(before: Lesson, after: Lesson) -> bool:
     old_rule = _words(before.rule)
     new_rule = _words(after.rule)
     if _NEGATIONS.isdisjoint(old_rule) != _NEGATIONS.isdisjoint(new_rule):
@@ -124,8 +129,13 @@ def _says_something_else(before: Lesson, after: Lesson) -> bool:
     return min(of_the_body, _overlap(old_rule, new_rule)) < _SAME_WORDS
 
 
+def without_link_targets(text: str) -> str:
+    """They differ between a shared lesson and its override."""
+    return _LINK_TARGET.sub("", text)
+
+
 def _words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", _LINK_TARGET.sub("", folded(text))))
+    return Counter(re.findall(r"\w+", without_link_targets(folded(text))))
 
 
 def _overlap(one: Counter[str], other: Counter[str]) -> float:

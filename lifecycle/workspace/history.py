@@ -5,6 +5,7 @@ import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from lifecycle.errors import LifecycleError
 from lifecycle.workspace import git
@@ -14,6 +15,7 @@ from lifecycle.workspace.library import Library
 from lifecycle.workspace.native import ARCHIVE, RULES, SKILLS
 from lifecycle.workspace.native_history import native_pasts
 from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions, read_revisions
+from lifecycle.workspace.upstream import Upstream, UpstreamFinder, former_links
 
 SHALLOW = (
     "This is a shallow clone, so moves, rewrites and reverts of lessons cannot be seen. "
@@ -25,6 +27,7 @@ SHALLOW = (
 class History:
     pasts: dict[str, Past] = field(default_factory=dict)  # by the path of the live copy
     former_paths: dict[str, str] = field(default_factory=dict)
+    upstreams: dict[str, Upstream] = field(default_factory=dict)  # by the path of the override
     deleted: set[str] = field(default_factory=set)
     state_changed: dict[str, float] = field(default_factory=dict)  # when, for each state file
     state_reverted: set[str] = field(default_factory=set)
@@ -36,19 +39,30 @@ class History:
 def read_history(root: str, library: Library, state_files: list[str]) -> History:
     head, _, time = git.ask_text(root, "log", "-1", "--format=%H %ct").partition(" ")
     history = History(commit=head, commit_time=float(time or 0), shallow=git.is_shallow(root))
-    for repository, paths in _paths_by_repository(library, state_files).items():
-        revisions = read_revisions(root, repository, paths)
+    paths = _paths_by_repository(library, state_files)
+    by_repository = {"": read_revisions(root, "", paths.pop(""))}
+    links = former_links(root, library, by_repository[""])
+    for submodule in set(map(library.submodule_of, links.values())) - set(library.absent):
+        paths[submodule] = [submodule]
+    for submodule, its_paths in paths.items():
+        by_repository[submodule] = read_revisions(root, submodule, its_paths)
+    for revisions in by_repository.values():
+        _follow_moves(revisions, history)
+        for path in state_files:
+            _follow_state(path, revisions, history)
+    finder = UpstreamFinder(root, library, by_repository, history.former_paths, links)
+    history.upstreams = finder.upstreams()
+
+    for repository, revisions in by_repository.items():
         lessons = [
             lesson for lesson in library.lessons if library.submodule_of(lesson.file) == repository
         ]
         folder = os.path.join(root, repository)
         injected = [lesson for lesson in lessons if not lesson.is_native]
         native = [lesson for lesson in lessons if lesson.is_native and not lesson.fault]
-        history.pasts |= _read_pasts(folder, revisions, injected)
+        history.pasts |= _read_pasts(folder, revisions, injected, history.upstreams)
         history.pasts |= native_pasts(folder, revisions, native)
-        _follow_moves(revisions, history)
-        for path in state_files:
-            _follow_state(path, revisions, history)
+    _add_deleted_overrides(root, library, by_repository[""], history)
     return history
 
 
@@ -88,33 +102,59 @@ def _follow_state(path: str, revisions: Revisions, history: History) -> None:
         history.state_reverted.add(path)
 
 
-def _read_pasts(repository: str, revisions: Revisions, lessons: list[Lesson]) -> dict[str, Past]:
+def _read_pasts(
+    repository: str, revisions: Revisions, lessons: list[Lesson], upstreams: dict[str, Upstream]
+) -> dict[str, Past]:
     """Only for lessons that have had another version."""
     chains = []
-    wanted = set()
     for lesson in lessons:
         chain = [revision for revision in revisions.by_path.get(lesson.file, []) if revision.blob]
         was_ever_different = {revision.blob for revision in chain} - {_blob_name(lesson.text)}
-        if not lesson.fault and (lesson.shadows or was_ever_different):
-            chains.append((lesson, chain[-VERSIONS_READ:]))
-            for revision in chain[-VERSIONS_READ:]:
-                wanted |= {revision.blob, revision.merged}
-    objects = git.read_objects(repository, list(wanted - {""}))
-    texts = {name: data.decode(errors="replace") for name, data in objects.items()}
+        hidden = _hidden_by(lesson, upstreams)
+        if not lesson.fault and (hidden or was_ever_different):
+            chains.append((lesson, hidden, chain[-VERSIONS_READ:]))
+    texts = _read_texts(repository, [revision for _, _, chain in chains for revision in chain])
     pasts = {}
-    for lesson, chain in chains:
-        pasts[lesson.path] = past_of(_versions(lesson, chain, texts, revisions.first_commit))
+    for lesson, hidden, chain in chains:
+        versions = [*_versions(lesson, chain, texts), Version(Revision(UNCOMMITTED), lesson)]
+        if hidden and not (chain and chain[0].commit == revisions.first_commit):
+            versions.insert(0, Version(Revision(-math.inf), hidden))
+        pasts[lesson.path] = past_of(versions)
     return pasts
 
 
-def _versions(
-    lesson: Lesson, chain: list[Revision], texts: dict[str, str], first_commit: str
-) -> list[Version]:
+def _hidden_by(lesson: Lesson, upstreams: dict[str, Upstream]) -> Lesson | None:
+    """What was the lesson before this override came, if it is one."""
+    if lesson.path in upstreams:
+        return upstreams[lesson.path].original
+    return lesson.shadows[0] if lesson.shadows and not lesson.link else None
+
+
+def _add_deleted_overrides(root: str, library: Library, own: Revisions, history: History) -> None:
+    """To delete one is to revert it, which only the workspace's own history shows."""
+    for lesson in library.lessons:
+        is_shared = lesson.submodule and not lesson.is_native
+        folder = library.override_folder(lesson) if is_shared else None
+        chain = own.by_path.get(f"{folder}/{lesson.key}", [])[-VERSIONS_READ:] if folder else []
+        if not chain or chain[-1].blob:
+            continue
+        written = [revision for revision in chain if revision.blob]
+        versions = [Version(Revision(-math.inf), lesson)]
+        versions += _versions(lesson, written, _read_texts(root, written))
+        versions.append(Version(chain[-1], lesson))
+        past = history.pasts.setdefault(lesson.path, Past())
+        past.changes = sorted(past.changes + past_of(versions).changes, key=attrgetter("time"))
+
+
+def _read_texts(repository: str, revisions: list[Revision]) -> dict[str, str]:
+    """Of their blobs, and of the commits that they merged."""
+    wanted = {name for revision in revisions for name in (revision.blob, revision.merged)}
+    objects = git.read_objects(repository, list(wanted - {""}))
+    return {name: data.decode(errors="replace") for name, data in objects.items()}
+
+
+def _versions(lesson: Lesson, chain: list[Revision], texts: dict[str, str]) -> list[Version]:
     versions = []
-    born_in = chain[0].commit if chain else ""
-    if lesson.shadows and not lesson.link and born_in != first_commit:
-        # It is an override, and before it came, the copy that it hides was the lesson.
-        versions.append(Version(Revision(-math.inf), lesson.shadows[0]))
     current_blob = _blob_name(lesson.text)
     for revision in chain:
         # A merge's own message lacks our trailers. They are in the commit that it brought in.
@@ -124,7 +164,7 @@ def _versions(
             if revision.blob != current_blob:
                 then = parse_lesson(revision.path, texts.get(revision.blob, ""))
             versions.append(Version(revision._replace(message=message), then))
-    return [*versions, Version(Revision(UNCOMMITTED), lesson)]
+    return versions
 
 
 def _blob_name(text: str) -> str:

@@ -38,6 +38,7 @@ class Revision(NamedTuple):
 class Revisions:
     by_path: dict[str, list[Revision]] = field(default_factory=dict)  # oldest first
     moved_to: dict[str, str] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)  # the blob of each that was once a link
     first_commit: str = ""
 
 
@@ -72,6 +73,8 @@ def _add_change(
         revisions.by_path[path] = list(revisions.by_path.get(former, []))
         revisions.moved_to[former] = path
     revisions.moved_to.pop(path, None)
-    if mode != git.SYMLINK:
+    if mode == git.SYMLINK:
+        revisions.links[path] = blob
+    else:
         revision = commit._replace(path=path, blob="" if status == "D" else blob)
         revisions.by_path.setdefault(path, []).append(revision)

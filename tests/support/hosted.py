@@ -45,6 +45,15 @@ class Hosted:
         person.git("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
         return person.git("rev-parse", "HEAD")
 
+    def update_branch(self, pull, how="merge"):
+        """As GitHub's button does, in either of its ways."""
+        person, branch = self.person, pull["head"]["ref"]
+        person.git("fetch", "--quiet", "origin")
+        person.git("checkout", "--quiet", "--detach", f"origin/{branch}")
+        person.git(how, "--quiet", "origin/main")
+        person.git("push", "--quiet", "--force", "origin", f"HEAD:refs/heads/{branch}")
+        return person.git("rev-parse", "HEAD")
+
     def revert(self, commit="HEAD"):
         self.repo.git("revert", "--no-edit", "--mainline=1", commit)
         self.push()

@@ -39,6 +39,10 @@ class Plant:
         return f"{self.folder}/{self.name}.md"
 
 
+def in_submodule(name, *args, **options):
+    return Plant(name, *args, folder="contrib/lessons", **options)
+
+
 def sign_of(name):
     return f"{name.rpartition('/')[2].replace('-', ' ')} went wrong"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.repo import DROPOUT, Plant, Repo, lesson_text
+from tests.support.repo import DROPOUT, Plant, Repo, in_submodule, lesson_text
 
 LOCK = "lessons/db/lock.md"
 
@@ -91,30 +91,6 @@ def test_a_revert_is_final(harmful):
 def test_a_protected_lesson_is_held_back_with_the_reason(harmful, path, text, why):
     assert not harmful.write(path, text).proposals()
     assert why in harmful.held()
-
-
-@pytest.fixture
-def shared(repo, tmp_path):
-    upstream = Repo(tmp_path / "upstream").lesson("db/lock").lesson("deploy/SKILL")
-    upstream.lesson(
-        "db/wide",
-        ["wide went wrong", "error"],
-        detection="See [lock](./lock.md) and [web](https://example.com).",
-    )
-    repo.git(
-        "-c",
-        "protocol.file.allow=always",
-        "submodule",
-        "add",
-        "-q",
-        upstream.commit().root,
-        "contrib",
-    )
-    return repo.write("gptme.toml", '[lessons]\ndirs = ["lessons", "contrib/lessons"]\n')
-
-
-def in_submodule(name, *args, **options):
-    return Plant(name, *args, folder="contrib/lessons", **options)
 
 
 def test_a_shared_lesson_gets_an_override_and_the_submodule_is_untouched(shared):

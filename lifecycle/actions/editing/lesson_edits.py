@@ -1,29 +1,17 @@
 """Edits to a lesson that work in both of gptme's runtimes. A shared one gets a local override."""
 
-import posixpath
-import re
 from collections.abc import Callable, Sequence
 
+from lifecycle.actions.editing import overrides
 from lifecycle.actions.editing.splice import edit_list, quoted, remove_key, set_value
 from lifecycle.actions.interface import HeldBack
-from lifecycle.text import newline_of, one_line, quote, split_bom
+from lifecycle.text import newline_of, quote, split_bom
 from lifecycle.workspace.changes import OUR_REASON
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.frontmatter import FENCE, split
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import Library
-
-_STUB_RULE = "Archived here: this file only hides the shared lesson at the same path."
-_STUB_TITLE_CHARACTERS = 200
-_RELATIVE_LINK = re.compile(
-    r"""
-    ^```.*?^``` | `[^`\n]*`                     # code, which is passed over
-    | (?P<opening> \]\( | ^\[[^\]\n]+\]:[ ] )   # an inline link, or a definition
-      (?! [a-z][a-z0-9+.-]*: | [\#/<] )         # but no URL, anchor or absolute path
-      (?P<target> [^)\s]+ )
-    """,
-    re.MULTILINE | re.DOTALL | re.VERBOSE,
-)
+from lifecycle.workspace.upstream import is_stub
 
 
 def archive(lesson: Lesson, library: Library, reason: str) -> FileEdit:
@@ -36,11 +24,12 @@ def archive(lesson: Lesson, library: Library, reason: str) -> FileEdit:
 
     path = _own_path(lesson, library)
     is_shared = path != lesson.path or library.submodule_of(lesson.link)
-    return _edit(lesson, path, _stub(lesson) if is_shared else _copy(lesson, path), change)
+    text = overrides.stub(lesson) if is_shared else overrides.copy(lesson, path)
+    return _file_edit(lesson, path, _changed(text, change))
 
 
 def unarchive(lesson: Lesson, library: Library) -> FileEdit:
-    if _STUB_RULE in lesson.body and lesson.shadows:
+    if is_stub(lesson) and lesson.shadows:
         return FileEdit(lesson.path, lesson.text, None)
 
     def change(frontmatter: str) -> str:
@@ -52,7 +41,16 @@ def unarchive(lesson: Lesson, library: Library) -> FileEdit:
 def set_keywords(
     lesson: Lesson, library: Library, add: Sequence[str] = (), remove: Sequence[str] = ()
 ) -> FileEdit:
-    if remove and not add and set(lesson.keywords) <= set(remove):
+    path = _own_path(lesson, library)
+    after = with_keywords(lesson, overrides.copy(lesson, path), add, remove)
+    return _file_edit(lesson, path, after)
+
+
+def with_keywords(lesson: Lesson, text: str, add: Sequence[str], remove: Sequence[str]) -> str:
+    """`text` is the lesson's, or that of a copy."""
+    if not add and not remove:
+        return text
+    if not add and set(lesson.keywords) <= set(remove):
         raise HeldBack("that would leave it with no keyword")
     # New keywords join those that are there.
     at_top_level = bool(lesson.keywords) and not lesson.core_keywords
@@ -62,7 +60,7 @@ def set_keywords(
         frontmatter = edit_list(frontmatter, ("match", "keywords"), under_match, remove)
         return edit_list(frontmatter, ("keywords",), add if at_top_level else (), remove)
 
-    return _edit_own_copy(lesson, library, change)
+    return _changed(text, change)
 
 
 def set_categories(lesson: Lesson, library: Library, categories: Sequence[str]) -> FileEdit:
@@ -100,10 +98,15 @@ def _own_path(lesson: Lesson, library: Library) -> str:
 
 def _edit_own_copy(lesson: Lesson, library: Library, change: Callable[[str], str]) -> FileEdit:
     path = _own_path(lesson, library)
-    return _edit(lesson, path, _copy(lesson, path), change)
+    return _file_edit(lesson, path, _changed(overrides.copy(lesson, path), change))
 
 
-def _edit(lesson: Lesson, path: str, text: str, change: Callable[[str], str]) -> FileEdit:
+def _file_edit(lesson: Lesson, path: str, after: str) -> FileEdit:
+    return FileEdit(path, lesson.text if path == lesson.path else None, after)
+
+
+def _changed(text: str, change: Callable[[str], str]) -> str:
+    """`change` is given the frontmatter."""
     if not split(text).opening:
         bom, body = split_bom(text)
         newline = newline_of(text)
@@ -113,40 +116,4 @@ def _edit(lesson: Lesson, path: str, text: str, change: Callable[[str], str]) ->
         raise HeldBack(
             "its frontmatter has `---` in the middle of a line, or its lines end in a bare CR"
         )
-    before = lesson.text if path == lesson.path else None
-    return FileEdit(path, before, opening + change(frontmatter) + rest)
-
-
-def _copy(lesson: Lesson, path: str) -> str:
-    """The lesson's text, with its relative links re-pointed for a file at `path`."""
-    old_folder = posixpath.dirname(lesson.file)
-    new_folder = posixpath.dirname(path)
-    if old_folder == new_folder:
-        return lesson.text
-
-    def repoint(link: re.Match[str]) -> str:
-        if not link["target"]:
-            return link[0]
-        target = posixpath.relpath(f"/{old_folder}/{link['target']}", f"/{new_folder}")
-        return link["opening"] + target
-
-    opening, frontmatter, rest = split(lesson.text)
-    return opening + frontmatter + _RELATIVE_LINK.sub(repoint, rest)
-
-
-def _stub(lesson: Lesson) -> str:
-    """The least that passes gptme-contrib's validators."""
-    keyword = quoted(lesson.keywords[0] if lesson.keywords else lesson.title)
-    text = f"---\nmatch:\n  keywords:\n    - {keyword}\n---\n\n"
-    text += f"# {one_line(lesson.title, _STUB_TITLE_CHARACTERS)}\n"
-    sections = {
-        "Rule": _STUB_RULE,
-        "Context": f"The shared lesson is {quote(lesson.file)}.",
-        "Detection": "None: an archived lesson is never injected.",
-        "Pattern": "Delete this file to bring the shared lesson back.",
-        "Outcome": "The shared lesson is no longer loaded in this workspace.",
-        "Related": "None.",
-    }
-    for heading, content in sections.items():
-        text += f"\n## {heading}\n{content}\n"
-    return text
+    return opening + change(frontmatter) + rest

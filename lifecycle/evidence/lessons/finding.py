@@ -8,7 +8,7 @@ from typing import Literal
 from lifecycle.evidence.lessons.behaviour import Behaviour, BehaviourVerdict
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.observational import Observed
-from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED
+from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED, Z_99_ONE_SIDED
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.metrics import GRADE, Metric
 
@@ -22,7 +22,7 @@ SURE_OF_HELP = 0.75
 CLOSE = 0.4  # a chance from which a lesson is worth watching, and below which a proposal goes
 LARGE_GAP = 0.05  # between the causal and the observational figure
 HIGH_MATCH_RATE = 0.3
-_TELLING_GAP = 1.5  # errors
+_TELLING_MATCHES = 10
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,11 @@ class Finding:
 
     @property
     def seems_confounded(self) -> bool:
-        return bool(self.causal and abs(self.gap or 0) > _TELLING_GAP * self.causal.error)
+        """The gap is beyond chance. Both figures have the kept sessions, so this errs toward no."""
+        if self.observed is None or self.causal is None:
+            return False
+        error = math.hypot(self.causal.error, self.observed.within.error)
+        return abs(self.gap or 0) > Z_99_ONE_SIDED * error
 
     @property
     def only_looks_harmful(self) -> bool:
@@ -122,9 +126,10 @@ class Finding:
     @cached_property
     def flags(self) -> list[str]:
         raised = {
-            "sign-flip": self._signs_differ(),
-            "large-gap": abs(self.gap or 0) > LARGE_GAP,
-            "high-match-rate": self.match_rate > HIGH_MATCH_RATE,
+            "sign-flip": self.seems_confounded and self._signs_differ(),
+            "large-gap": self.seems_confounded and abs(self.gap or 0) > LARGE_GAP,
+            "high-match-rate": self.match_rate > HIGH_MATCH_RATE
+            and self.matches >= _TELLING_MATCHES,
             "category-skew": self.observed and self.observed.skewed_to,
             "one-day": self.observed and self.observed.one_day,
             "unfair-coins": self.unfair,
@@ -133,10 +138,8 @@ class Finding:
         return [flag for flag, is_raised in raised.items() if is_raised]
 
     def _signs_differ(self) -> bool:
-        """Unless both figures are too small to matter."""
+        """A figure whose interval holds zero has no sign to flip."""
         if self.observed is None or self.causal is None:
             return False
-        causal = self.causal.delta
-        observed = self.observed.within.delta
-        matters = max(abs(causal), abs(observed)) >= self.metric.smallest_effect
-        return matters and causal * observed < 0
+        has_a_sign = self.causal.low > 0 or self.causal.high < 0
+        return has_a_sign and self.causal.delta * self.observed.within.delta < 0

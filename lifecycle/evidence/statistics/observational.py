@@ -7,6 +7,7 @@ import numpy as np
 from lifecycle.evidence.statistics.arrays import TINY, demean, group_mean, ratio, tally, total
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.ridge import LARGE_SPREAD, SMALL_SPREAD, Term, fit
+from lifecycle.evidence.statistics.significance import Z_99_ONE_SIDED, share_z
 from lifecycle.workspace.coins import Bools, Floats, Ints, Matches
 from lifecycle.workspace.sessions import Sessions
 
@@ -120,8 +121,12 @@ def _skews(sessions: Sessions, usable: Bools, shown: Matches) -> dict[int, str]:
     category, names = sessions.any_category
     cells = _cells(shown, category)
     own, usual = _shares(cells, category[usable])
-    skewed = np.flatnonzero((own > _SKEWED_SHARE) & (own > usual + _SKEWED_EXCESS))
-    return {int(cells.lesson[cell]): names[cells.group[cell]] for cell in skewed}
+    skews = {}
+    for cell in np.flatnonzero((own > _SKEWED_SHARE) & (own > usual + _SKEWED_EXCESS)):
+        matches = cells.matches[cell] / own[cell]
+        if share_z(cells.matches[cell], usual[cell] * matches, matches) > Z_99_ONE_SIDED:
+            skews[int(cells.lesson[cell])] = names[cells.group[cell]]
+    return skews
 
 
 def _on_one_day(sessions: Sessions, usable: Bools, shown: Matches) -> set[int]:
