@@ -7,7 +7,7 @@ from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Jud
 from lifecycle.actions.observational import observed_effect
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.evidence.keywords.keyword import FREQUENT, Keyword
-from lifecycle.evidence.keywords.words import is_stock
+from lifecycle.evidence.keywords.words import is_vague
 from lifecycle.evidence.lessons.aftermath import Aftermath
 from lifecycle.evidence.statistics.significance import Z_99_ONE_SIDED
 from lifecycle.text import count, percent, quote, quotes, signed
@@ -77,8 +77,8 @@ def _broad_keywords(keywords: list[Keyword]) -> list[str]:
 
 def _looks_broad(keyword: Keyword) -> bool:
     is_known_to_be_rare = keyword.rate is not None and keyword.rate < FREQUENT
-    is_vague = keyword.status == "confounded" or is_stock(keyword.text)
-    return is_vague and not is_known_to_be_rare
+    looks_so = keyword.status == "confounded" or is_vague(keyword.text)
+    return looks_so and not is_known_to_be_rare
 
 
 def describe(proposal: Proposal, situation: Situation) -> Description:

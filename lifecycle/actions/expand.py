@@ -1,4 +1,4 @@
-"""Expand a lesson that helps, or works, to sessions in which its situation came up unnoticed."""
+"""Expand a lesson that helps, or works, to sessions in which it missed its situation."""
 
 from lifecycle.actions import guards, withdrawal, wording
 from lifecycle.actions.editing import lesson_edits
@@ -6,8 +6,7 @@ from lifecycle.actions.follow_up import SURE_Z, story_of_keywords, unless_as_pro
 from lifecycle.actions.interface import Basis, Claim, Description, HeldBack, Judgement, Proposal
 from lifecycle.actions.observational import observed_effect
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.keywords.keyword import Phrase
-from lifecycle.evidence.keywords.phrases import MOST_PHRASES
+from lifecycle.evidence.keywords.keyword import MOST_PHRASES, Phrase
 from lifecycle.evidence.lessons.aftermath import Aftermath
 from lifecycle.evidence.lessons.finding import CLOSE
 from lifecycle.text import chance, count, percent, quotes
@@ -56,7 +55,8 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
         gain = sum(phrase.gain for phrase in add)
         projected = finding.match_rate + gain
         missed = count(sum(phrase.missed for phrase in add), "past session")
-        reason = f"its situation came up in {missed} where it did not fire"
+        phrases = "the new phrase" if len(add) == 1 else "the new phrases"
+        reason = f"{phrases} came up in {missed} where the lesson did not fire"
     texts = [phrase.text for phrase in add]
     return Proposal(
         action=NAME,
@@ -81,10 +81,13 @@ def _works_safely(case: Case) -> bool:
     return all(shift.is_for_the_better or shift.is_of_usage for shift in case.shifts())
 
 
+def deserves_more(case: Case) -> bool:
+    return case.finding.verdict == "helpful" or _works_safely(case)
+
+
 def phrases_for_trial(case: Case, situation: Situation) -> list[Phrase]:
     """What the recorder should count, where there is no session text to replay."""
-    deserves_more = case.finding.verdict == "helpful" or _works_safely(case)
-    if not deserves_more or not _can_run_trials(situation):
+    if not deserves_more(case) or not _can_run_trials(situation):
         return []
     return case.untried_phrases(guards.taken_out(case.past)) if _has_room(case, situation) else []
 
@@ -105,10 +108,15 @@ def _phrases(case: Case, situation: Situation, basis: Basis) -> list[Phrase]:
     """From the best source that there is: trials, then replay, then the lesson's own word."""
     refused = guards.taken_out(case.past)
     if case.trials:
-        sessions, phrases = case.trials(refused)
+        sessions, phrases, doubted = case.trials(refused)
         if sessions < _TRIAL_SESSIONS:
             progress = f"{sessions} of {_TRIAL_SESSIONS} sessions"
             raise HeldBack(f"its trial keywords have run for {progress}")
+        if doubted and not phrases:
+            raise HeldBack(
+                f"{quotes(doubted)} came up on trial, but nothing shows that it was on the "
+                "lesson's topic"
+            )
         return phrases
     if situation.replay().usable:
         return case.replayed_phrases(case.lesson.keywords, case.finding.match_rate, refused)

@@ -4,7 +4,7 @@ import posixpath
 
 from lifecycle.actions.interface import Claim, HeldBack
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.keywords.keyword import FREQUENT, Keyword
+from lifecycle.evidence.keywords.keyword import Keyword
 from lifecycle.text import quote, quotes
 from lifecycle.workspace.changes import Past
 from lifecycle.workspace.events import Form
@@ -49,10 +49,7 @@ def require_never_brought_back(case: Case) -> None:
 
 
 def off_topic_keywords(case: Case) -> list[Keyword]:
-    """Only a frequent lesson, or one with checks that say so, is worth the search."""
-    behaviour = case.finding.behaviour
-    may_have_some = case.finding.match_rate >= FREQUENT or (behaviour and behaviour.off_topic)
-    return case.health().off_topic if may_have_some else []
+    return case.health().off_topic if case.may_fire_off_topic() else []
 
 
 def may_change_state(path: str, situation: Situation) -> bool:

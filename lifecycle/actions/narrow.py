@@ -174,7 +174,7 @@ def _replacements(case: Case, remove: list[str]) -> list[Phrase]:
     """Precise phrases, for the sessions on its topic that only a broad keyword caught."""
     health = case.health()
     staying = [keyword.text for keyword in health.on_topic]
-    refused = guards.taken_out(case.past) | set(remove)
+    refused = guards.taken_out(case.past) | set(map(normalize, remove))
     phrases = case.replayed_phrases(staying, health.rate_without, refused)
     while phrases and _rate_with(phrases, case) > _DROP_WITH_PHRASES * case.finding.match_rate:
         phrases.pop()

@@ -17,7 +17,12 @@ GRADE_MAY_MISS = (
     "the grade may miss something that this lesson protects. If so, give the lesson a "
     "`confound_note`."
 )
-_SOURCES = {"lesson": "the lesson's own text", "sessions": "session text", "trial": "trial counts"}
+_GROUNDS = {
+    "named": "The lesson quotes it",
+    "described": "It says what the lesson describes",
+    "together": "It tends to come up where the lesson fires",
+    "judged": "A judge found {relevant} of its matches on topic",
+}
 _TITLE_CHARACTERS = 100
 _KEYWORDS_SHOWN = 40
 # By judgement. With less than either, the doubt to state is that of luck.
@@ -87,8 +92,10 @@ def new_keywords(proposal: Proposal) -> list[KeywordRow]:
 
 
 def _support(phrase: Phrase) -> str:
-    replay = f"adds {count(phrase.missed, 'past session')}" if phrase.rate else "not replayed"
-    return f"from {_SOURCES[phrase.source]}; {replay}"
+    if not phrase.rate:
+        return "The lesson quotes it; not replayed"
+    grounds = _GROUNDS[phrase.grounds].format(relevant=phrase.relevant)
+    return f"{grounds}. It adds {count(phrase.missed, 'past session')}."
 
 
 def other_routes(case: Case) -> str:

@@ -115,7 +115,7 @@ def _chosen(sessions: "list[Finished]", *, regrade: bool) -> "list[Finished]":
 
 
 def _judge_now(judging: "Judging", names: tuple[str, ...], *, regrade: bool) -> "list[Result]":
-    from lifecycle.recorder.trust import is_trusted
+    from lifecycle.recorder.judge.run import require_a_judge
 
     sessions = _finished(judging, names, dry_run=False)
     judging.count(sessions)
@@ -124,11 +124,7 @@ def _judge_now(judging: "Judging", names: tuple[str, ...], *, regrade: bool) -> 
             "There is no judge, so only usage was counted. Run `lifecycle init`, or set "
             "`recorder.judge` in `config.toml`."
         )
-    if not is_trusted(judging.root):
-        raise LifecycleError(
-            "The judge is a command of this repository's, and was not run. Run `lifecycle init` "
-            "here to trust it."
-        )
+    require_a_judge(judging.root, judging.config)
     sessions = _chosen(sessions, regrade=regrade)
     return list(_with_progress(judging.judge(sessions, regrade=regrade), len(sessions)))
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
-from lifecycle.cli import inspect, judge, measure, native, propose, record, setup
+from lifecycle.cli import inspect, judge, keywords, measure, native, propose, record, setup
 from lifecycle.cli.options import FOLDER
 from lifecycle.cli.output import say
 from lifecycle.errors import LifecycleError
@@ -30,6 +30,7 @@ _COMMANDS = (
     inspect.match,
     record.hook,
     judge.judge,
+    keywords.keywords,
     record.grade,
     record.sync,
     record.collect,

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from lifecycle.evidence.corpus.redundancy import Repeat
 from lifecycle.evidence.keywords.keyword import Health, Phrase
-from lifecycle.evidence.keywords.phrases import Trials
 from lifecycle.evidence.keywords.replay import Reliability
+from lifecycle.evidence.keywords.review import Ask
+from lifecycle.evidence.keywords.trials import Trials
 from lifecycle.evidence.lessons.aftermath import Aftermath
 from lifecycle.evidence.lessons.behaviour import SinceArchive
 from lifecycle.evidence.lessons.categories import CategoryEffect
@@ -32,6 +33,7 @@ from lifecycle.workspace.library import Library
 from lifecycle.workspace.places import MANIFEST
 from lifecycle.workspace.policy import Manifest
 from lifecycle.workspace.problems import Ledger, Problem, Severity
+from lifecycle.workspace.reviews import Review
 from lifecycle.workspace.times import Window
 
 Refused = Set[str]  # phrases that may not be offered
@@ -66,6 +68,7 @@ class Case:
     examples: Callable[[Question], list[Example]] = lambda question: []
 
     # Its keywords.
+    may_fire_off_topic: Callable[[], bool] = lambda: True  # cheaper to ask than its health
     health: Callable[[], Health] = Health
     matching_lines: Callable[[str], list[str]] = lambda keyword: []  # a few, of committed text
     effect_through: Callable[[list[str]], Estimate | None] = lambda keywords: None
@@ -73,6 +76,8 @@ class Case:
     # Given the keywords that stay, and the share of sessions that those match:
     replayed_phrases: Callable[[Sequence[str], float, Refused], list[Phrase]] = lambda *_: []
     untried_phrases: Callable[[Refused], list[Phrase]] = lambda refused: []
+    sessions_at_review: int = 0  # that had text when the judge last read its keywords
+    review: Callable[[Ask], Review] = lambda ask: Review()
     trials: Callable[[Refused], Trials] | None = None  # None if it has no keyword on trial
 
     @property

@@ -10,10 +10,15 @@ import numpy as np
 from lifecycle.evidence.analysis import Analysis
 from lifecycle.evidence.case import Case, Logs, Refused, Situation
 from lifecycle.evidence.corpus.redundancy import Passages, Repeat, index_passages
-from lifecycle.evidence.keywords.health import check_health, effect_through
-from lifecycle.evidence.keywords.keyword import VERY_FREQUENT, Health, Phrase
-from lifecycle.evidence.keywords.phrases import PhraseFinder, Trials
+from lifecycle.evidence.keywords.health import HealthCheck, effect_through
+from lifecycle.evidence.keywords.keyword import Health, Phrase
+from lifecycle.evidence.keywords.mining import Miner
+from lifecycle.evidence.keywords.phrases import PhraseFinder
 from lifecycle.evidence.keywords.replay import Replay, prepare_replay
+from lifecycle.evidence.keywords.review import Ask, Reviewer
+from lifecycle.evidence.keywords.samples import sample_lines, unlike
+from lifecycle.evidence.keywords.signs import Signs
+from lifecycle.evidence.keywords.trials import TrialReader, Trials, untried
 from lifecycle.evidence.lessons.aftermath import GRACE, aftermaths
 from lifecycle.evidence.lessons.behaviour import SinceArchive
 from lifecycle.evidence.lessons.categories import Categories, gates_are_obeyed, matches_by_category
@@ -35,7 +40,10 @@ from lifecycle.workspace.events import Form
 from lifecycle.workspace.identity import UNKNOWN
 from lifecycle.workspace.metrics import MAIN
 from lifecycle.workspace.records import JUDGE
+from lifecycle.workspace.reviews import Review
 from lifecycle.workspace.times import WEEK
+
+_LINES_SHOWN = 3  # that a keyword matches
 
 
 def survey(analysis: Analysis) -> Situation:
@@ -79,7 +87,7 @@ def _logs(analysis: Analysis) -> Logs:
         sessions=len(sessions),
         graded=int(sessions.graded.sum()),
         checked=len(np.unique(workspace.checks.session)),
-        local=workspace.texts.local,
+        local=len(workspace.texts.local),
         judged=sum(record.grader == JUDGE for record in graded if record),
         oldest=sessions.oldest,
         newest=sessions.newest,
@@ -133,7 +141,11 @@ class _Surveyor:
             companions=partial(self._companions, finding),
             since_archive=partial(self._since_archive, finding),
             examples=partial(self._examples, finding),
+            may_fire_off_topic=lambda: self._health_check.may_fire_off_topic(finding),
             health=partial(self._health, finding),
+            sessions_at_review=workspace.reviews.get(finding.lesson.path, Review()).sessions,
+            review=partial(self._review, finding),
+            matching_lines=partial(self._matching_lines, finding),
             effect_through=partial(effect_through, effects, position, alone=False),
             effect_only_through=partial(effect_through, effects, position, alone=True),
             replayed_phrases=partial(self._replayed_phrases, finding),
@@ -144,6 +156,10 @@ class _Surveyor:
     @cached_property
     def replay(self) -> Replay:
         return prepare_replay(self.analysis.workspace, self.analysis.traffic)
+
+    @cached_property
+    def miner(self) -> Miner:
+        return Miner(Signs(self.replay.index), self.analysis.workspace.lessons)
 
     def _is_still_injected(self, finding: Finding) -> bool:
         lesson = finding.lesson
@@ -220,7 +236,8 @@ class _Surveyor:
     def _health(self, finding: Finding) -> Health:
         if finding.position not in self._healths:
             changed = self.analysis.workspace.past(finding.lesson).changed
-            health = check_health(finding, changed, self.analysis.traffic, self.replay)
+            effects = self.analysis.effects(finding.metric.name)
+            health = self._health_check.health(finding, changed, effects)
             self._healths[finding.position] = health
         return self._healths[finding.position]
 
@@ -229,12 +246,26 @@ class _Surveyor:
     ) -> list[Phrase]:
         return self._finder.replayed(finding, keywords, rate, refused)
 
+    def _review(self, finding: Finding, ask: Ask) -> Review:
+        cap = self.analysis.workspace.config.max_match_rate
+        return Reviewer(self.replay, self.miner, cap).review(finding.lesson, ask)
+
     def _untried_phrases(self, finding: Finding, refused: Refused) -> list[Phrase]:
-        return self._finder.untried(finding.lesson, refused)
+        return untried(finding.lesson, self.replay, refused)
 
     def _trials(self, finding: Finding, refused: Refused) -> Trials:
-        trials = self.analysis.workspace.trials[finding.position]
-        return self._finder.tried(finding, trials, refused)
+        workspace = self.analysis.workspace
+        cap = workspace.config.max_match_rate
+        reader = TrialReader(self.replay, self.analysis.traffic, workspace.checks, cap)
+        return reader.tried(finding, workspace.trials[finding.position], refused)
+
+    def _matching_lines(self, finding: Finding, keyword: str) -> list[str]:
+        """From the sessions that no other keyword of the lesson's would catch."""
+        index = self.replay.index
+        others = [other for other in finding.lesson.keywords if other != keyword]
+        alone = index.committed & ~index.sessions_with(*others)
+        sessions = alone if (alone & index.sessions_with(keyword)).any() else index.committed
+        return unlike(sample_lines(self.miner.signs, keyword, sessions, _LINES_SHOWN))
 
     @cached_property
     def _passages(self) -> Passages:
@@ -242,16 +273,12 @@ class _Surveyor:
         return index_passages(lessons, self.analysis.workspace.always_loaded)
 
     @cached_property
+    def _health_check(self) -> HealthCheck:
+        reviews = self.analysis.workspace.reviews
+        return HealthCheck(self.analysis.traffic, self.replay, self.miner, reviews)
+
+    @cached_property
     def _finder(self) -> PhraseFinder:
         workspace = self.analysis.workspace
         cap = workspace.config.max_match_rate
-        finder = PhraseFinder(self.replay, self.analysis.traffic, workspace.lessons, cap)
-        likely_to_ask = [
-            finding.lesson
-            for finding in self.analysis.active
-            if finding.verdict == "helpful"
-            or finding.behaviour_verdict == "works"
-            or finding.match_rate >= VERY_FREQUENT
-        ]
-        finder.prepare(likely_to_ask)
-        return finder
+        return PhraseFinder(self.replay, self.miner, self.analysis.traffic, workspace.reviews, cap)

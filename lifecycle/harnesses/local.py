@@ -16,10 +16,9 @@ from lifecycle.recorder.visit import Visit
 from lifecycle.workspace.events import Dropout, Entry, Form, Log
 from lifecycle.workspace.files import MIB
 from lifecycle.workspace.session_ids import public_id, public_model
-from lifecycle.workspace.transcripts import RESULT_CHARACTERS, both_ends
+from lifecycle.workspace.session_text import SessionText
 
 _MOST_BYTES_READ = 256 * MIB  # of each agent's past sessions, the newest first
-_SESSION_CHARACTERS = 256 * 1024
 _OTHER_TOOLS = (Form.HOOK, Form.CORE)
 _START_UP_SECONDS = 10  # by which another tool's line may come before a transcript's first row
 
@@ -60,15 +59,15 @@ class LocalTranscripts:
                 found[public_id(name)] = Transcript(harness.NAME, path)
         return found
 
-    def text_of(self, session: str) -> tuple[str, int] | None:
+    def text_of(self, session: str) -> tuple[SessionText, int] | None:
         """The distinct lines that keywords were matched in, and the bytes read for them."""
         transcript = self.by_session.get(session)
         if transcript is None:
             return None
-        lines = _DistinctLines()
+        text = SessionText()
         with suppress(OSError):
-            read_visit(transcript, lines.add)
-            return "\n".join(lines.seen), os.path.getsize(transcript.path)
+            read_visit(transcript, text.add_result)
+            return text, os.path.getsize(transcript.path)
         return None
 
     def past_lines(self, log: Log) -> list[Dropout]:
@@ -92,20 +91,6 @@ class LocalTranscripts:
                 is_logged = forms[name] != Form.NONE
                 if visit.reached_the_model and (is_logged or not logged.may_have(visit)):
                     yield PastSession(name, Transcript(harness.NAME, paths[name]), visit, is_logged)
-
-
-class _DistinctLines:
-    def __init__(self) -> None:
-        self.seen: dict[str, None] = {}
-        self._size = 0
-
-    def add(self, text: str) -> None:
-        if self._size > _SESSION_CHARACTERS:
-            return
-        for line in both_ends(text, RESULT_CHARACTERS).split("\n"):
-            if line not in self.seen:
-                self.seen[line] = None
-                self._size += len(line)
 
 
 class _Logged:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from lifecycle.actions.interface import Proposal
 from lifecycle.actions.plan import Plan
+from lifecycle.actions.reviewing import due_for_review
 from lifecycle.evidence.case import Situation
 from lifecycle.evidence.keywords.words import is_stock_word
 from lifecycle.render import behaviour_parts, overview, pull_request
@@ -44,7 +45,7 @@ def plan_view(plan: Plan, links: Mapping[str, Link]) -> list[Block]:
     if not situation.logs.matches:  # then the keywords are all that there is to check
         blocks += _keywords(situation)
     blocks += paragraphs(*overview.cannot_know(plan), _private_text(plan))
-    blocks += paragraphs(overview.next_step(situation))
+    blocks += paragraphs(_unreviewed(situation), overview.next_step(situation))
     if plan.proposals:
         hint = (
             "`lifecycle apply` edits the files; `lifecycle propose` opens PRs, but for those that "
@@ -117,6 +118,15 @@ def _private_text(plan: Plan) -> str:
         f"Keywords were replayed over {count(local, 'transcript')} on this machine, which "
         "`propose` does not read. A phrase found in them leaves it only if you apply and commit it."
     )
+
+
+def _unreviewed(situation: Situation) -> str:
+    can_ask = situation.config.recorder.judge_command and situation.logs.local
+    due = due_for_review(situation) if can_ask and situation.replay().usable else []
+    if not due:
+        return ""
+    lessons = count(len(due), "lesson")
+    return f"`lifecycle keywords` has the judge look for better keywords for {lessons}."
 
 
 def _misjudged(situation: Situation) -> list[Block]:

@@ -25,9 +25,10 @@ from lifecycle.workspace.lint import load_faults
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
 from lifecycle.workspace.problems import Ledger, Severity
 from lifecycle.workspace.records import read_all_records
+from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
 from lifecycle.workspace.stored import find_stored
-from lifecycle.workspace.texts import Texts, read_always_loaded, read_texts
+from lifecycle.workspace.texts import Read, Texts, read_always_loaded, read_texts
 from lifecycle.workspace.times import DAY, Window, date_of
 
 _LATEST_SESSIONS = 20  # which say whether the recorder counts trials
@@ -56,6 +57,7 @@ class Workspace:
     counts_trials: bool  # the latest logs come from a recorder that does
     bundle_coins: dict[int, BundleCoin]  # by session
     texts: Texts
+    reviews: dict[str, Review]  # by the lesson's path
     always_loaded: dict[str, str]
     ledger: Ledger
 
@@ -73,8 +75,8 @@ class Local(Protocol):
     def past_lines(self, log: Log) -> list[Dropout]:
         """For the sessions that name their lessons, and are in no log."""
 
-    def text_of(self, session: str) -> tuple[str, int] | None:
-        """With the bytes read for it."""
+    def text_of(self, session: str) -> Read | None:
+        """None for one that has no transcript here."""
 
 
 def load_workspace(
@@ -127,6 +129,7 @@ def load_workspace(
         counts_trials=_counts_trials(log, sessions),
         bundle_coins={rows[name]: coin for name, coin in log.bundles.items() if name in rows},
         texts=read_texts(root, config, sessions, library, tracked.result(), ledger, local_text),
+        reviews=read_reviews(root, library.lessons),
         always_loaded=read_always_loaded(root, config, ledger),
         ledger=ledger,
     )

@@ -6,47 +6,56 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
 from lifecycle.workspace import headings
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import MIB, inside, read_bytes
+from lifecycle.workspace.journals import FOLDER, join_journals
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.problems import Ledger, Severity
-from lifecycle.workspace.records import COUNTED_DAYS, Record, split_journal_path
+from lifecycle.workspace.records import COUNTED_DAYS, split_journal_path
+from lifecycle.workspace.session_text import Layer, SessionText
 from lifecycle.workspace.sessions import Sessions
 from lifecycle.workspace.text_files import TextFiles, list_text_files
 from lifecycle.workspace.times import DAY
 from lifecycle.workspace.transcripts import (
     CLAUDE_HEADING,
     GPTME_HEADING,
-    RESULT_CHARACTERS,
-    both_ends,
     pieces,
     without_harness_text,
 )
 
 # Keywords are judged on the newest sessions, up to whichever of these limits comes first.
 _MOST_SESSIONS = 5000
-_MOST_CHARACTERS = 16 * MIB
-_MOST_BYTES_READ = 256 * MIB
-_SESSION_CHARACTERS = 64 * 1024
+_MOST_CHARACTERS = 64 * MIB
+_MOST_BYTES_READ = 512 * MIB
 _FILE_LIMIT = 64 * MIB
 _TELLING_SESSIONS = 50  # by judgement: with fewer texts, more sessions' counts are better
-COUNTED = "\0"  # opens a line that is a counted phrase, and no line of any session
 
 _INJECTION = re.compile(f"{re.escape(CLAUDE_HEADING)}|{re.escape(GPTME_HEADING)}")
 _INJECTED_FRAME = ("*Path:", "*Source:", "*Category:", "*Matched", "#")
+_LAYERS = {"system": Layer.OUTPUT, "reply": Layer.REPLIES}  # by the kind of a transcript's piece
 _SESSION_LEVEL = range(1, 2)  # `#`, in a journal for several sessions
 
 
 @dataclass
 class Texts:
-    by_session: dict[int, str] = field(default_factory=dict)
+    by_session: dict[int, SessionText] = field(default_factory=dict)
     private: set[int] = field(default_factory=set)  # not committed here, so never quoted
-    local: int = 0  # how many are from this machine's transcripts
+    local: set[int] = field(default_factory=set)  # from this machine's transcripts
+    committed_transcripts: int = 0
+    is_counted: bool = False  # each line is a phrase that was counted, and no line of the session
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Mostly transcripts, which have all that a matcher saw. A journal only tells of it."""
+        return len(self.local) + self.committed_transcripts > len(self.by_session) / 2
+
+
+Read = tuple[SessionText, int]  # a session's text, and the bytes that were read for it
 
 
 class _Source(NamedTuple):
@@ -72,46 +81,76 @@ def read_texts(
     library: Library,
     tracked: set[str],
     ledger: Ledger,
-    local_text: Callable[[str], tuple[str, int] | None] | None,
+    local_text: Callable[[str], Read | None] | None,
 ) -> Texts:
-    """`local_text` gives a session's text from this machine's transcripts, and the bytes read."""
-    files = list_text_files(root, config, tracked)
+    """`local_text` gives a session's text from this machine's transcripts."""
+    sources = _Sources(list_text_files(root, config, tracked), sessions)
     reader = _Reader(root, library, ledger)
     texts = Texts()
     characters = 0
     bytes_read = 0
     for row in reversed(range(len(sessions))):
-        source = _source(files, sessions.ids[row], sessions.records[row])
-        is_committed = source is not None and source.path in tracked
+        own = sources.of(row)
+        is_committed = bool(own) and own[0].path in tracked
         found = local_text(sessions.ids[row]) if local_text and not is_committed else None
         if found:
-            texts.local += 1
-        elif source:
-            found = reader.read(source)
+            texts.local.add(row)
+        elif own:
+            found = reader.read(own)
             if found and not is_committed:
                 texts.private.add(row)
+            texts.committed_transcripts += bool(found) and _is_transcript(own[0].path)
         if found is None:
             continue
         texts.by_session[row], size = found
-        characters += len(texts.by_session[row])
+        characters += texts.by_session[row].characters
         bytes_read += size
         is_enough = len(texts.by_session) >= _MOST_SESSIONS or characters > _MOST_CHARACTERS
         if is_enough or bytes_read > _MOST_BYTES_READ:
             return texts
     counted = _counted_phrases(sessions)
     is_better = len(texts.by_session) < min(len(counted), _TELLING_SESSIONS)
-    return Texts(counted, set(counted)) if is_better else texts
+    return Texts(counted, set(counted), is_counted=True) if is_better else texts
 
 
-def _counted_phrases(sessions: Sessions) -> dict[int, str]:
+def _counted_phrases(sessions: Sessions) -> dict[int, SessionText]:
     """They stand in for text, and are never mixed with it: no other phrase can be found in them."""
     texts = {}
     recent = int(sessions.time.searchsorted(sessions.newest - COUNTED_DAYS * DAY))
     for row, record in enumerate(sessions.records[recent:], recent):
         if record and record.phrases is not None:
-            lines = [COUNTED + phrase.replace("*", "") for phrase in record.phrases]
-            texts[row] = "\n".join(lines)
+            lines = [phrase.replace("*", "") for phrase in record.phrases]
+            texts[row] = SessionText("\n".join(lines))
     return texts
+
+
+@dataclass(frozen=True)
+class _Sources:
+    files: TextFiles
+    sessions: Sessions
+
+    def of(self, row: int) -> list[_Source]:
+        """One, unless a session wrote several journals."""
+        record = self.sessions.records[row]
+        for logged in record.text_paths if record else ():
+            logged_file, heading = split_journal_path(logged)
+            path = self.files.find(logged_file)
+            if path:
+                return [_Source(path, heading)]
+        path = self.files.by_session.get(self.sessions.ids[row])
+        if path:
+            return [_Source(path)]
+        return [_Source(path) for path in self._journals.get(row, ()) if self.files.find(path)]
+
+    @cached_property
+    def _journals(self) -> dict[int, list[str]]:
+        """The committed ones that no record names."""
+        unnamed = {path for path in self.files.tracked if path.startswith(FOLDER)}
+        for record in filter(None, self.sessions.records if unnamed else ()):
+            for logged in record.text_paths:
+                unnamed.discard(FOLDER + split_journal_path(logged)[0].rpartition(FOLDER)[2])
+        paths = sorted(path for path in unnamed if path.endswith(".md"))
+        return join_journals(paths, self.sessions) if paths else {}
 
 
 class _Reader:
@@ -119,61 +158,53 @@ class _Reader:
         self._root = root
         self._ledger = ledger
         self._lesson_lines = cache(lambda: _lines_of_lessons(library))
-        self._journals: dict[str, dict[str, str]] = {}
+        self._sections: dict[str, dict[str, str]] = {}  # of each journal for several sessions
         self._seen: set[_Source] = set()
 
-    def read(self, source: _Source) -> tuple[str, int] | None:
-        """A session's text, and the bytes read for it. None if it may not or cannot be used."""
-        if source in self._seen or not self._ledger.may_quote(source.path):
+    def read(self, sources: list[_Source]) -> Read | None:
+        """None if they may not or cannot be used."""
+        sources = [item for item in sources if self._ledger.may_quote(item.path)]
+        if not sources or sources[0] in self._seen:
             return None
-        self._seen.add(source)
+        self._seen.add(sources[0])
         try:
-            if source.heading:
-                text, size = _read_section(self._root, source, self._journals)
-            else:
-                text, size = _read(self._root, source.path)
+            if _is_transcript(sources[0].path):
+                return self._transcript(sources[0].path)
+            texts, sizes = zip(*map(self._journal, sources), strict=True)
         except LifecycleError as error:
-            is_outside = os.path.isabs(source.path)
+            is_outside = os.path.isabs(sources[0].path)
             message = "A session's text was skipped." if is_outside else str(error)
             self._ledger.add(Severity.NOTE, message)
             return None
-        return _without_injections(text, self._lesson_lines)[:_SESSION_CHARACTERS], size
+        return SessionText(_without_injections("\n".join(texts), self._lesson_lines)), sum(sizes)
+
+    def _transcript(self, path: str) -> Read:
+        data = read_bytes(self._root, path, _FILE_LIMIT)
+        session = SessionText()
+        has_begun = False  # what comes before is the system prompt, which is never matched
+        for kind, whole in pieces(io.BytesIO(data)):
+            text = _without_injections(whole, self._lesson_lines)
+            has_begun = has_begun or kind != "system"
+            if kind in ("result", "error"):
+                session.add_result(text)
+            elif has_begun:
+                session.add(text, _LAYERS.get(kind, Layer.MATCHED))
+        return session, len(data)
+
+    def _journal(self, source: _Source) -> tuple[str, int]:
+        """Its text, and the bytes read for it."""
+        if source.heading and source.path in self._sections:
+            return self._sections[source.path].get(source.heading, ""), 0
+        data = read_bytes(self._root, source.path, _FILE_LIMIT)
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
+        if source.heading:
+            self._sections[source.path] = dict(headings.sections(text, _SESSION_LEVEL))
+            text = self._sections[source.path].get(source.heading, "")
+        return text, len(data)
 
 
-def _source(files: TextFiles, session: str, record: Record | None) -> _Source | None:
-    for logged in record.text_paths if record else ():
-        logged_file, heading = split_journal_path(logged)
-        path = files.find(logged_file)
-        if path:
-            return _Source(path, heading)
-    path = files.by_session.get(session)
-    return _Source(path) if path else None
-
-
-def _read(root: str, path: str) -> tuple[str, int]:
-    """A file's text, and its size."""
-    data = read_bytes(root, path, _FILE_LIMIT)
-    if ".jsonl" not in path:
-        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read(), len(data)
-    parts = []
-    size = 0
-    for kind, text in pieces(io.BytesIO(data)):
-        parts.append(both_ends(text, RESULT_CHARACTERS) if kind in ("result", "error") else text)
-        size += len(parts[-1])
-        if size > _SESSION_CHARACTERS:
-            break
-    return "\n".join(parts), len(data)
-
-
-def _read_section(
-    root: str, source: _Source, journals: dict[str, dict[str, str]]
-) -> tuple[str, int]:
-    """A session's text, and the bytes read for it. `journals` keeps each file's sections."""
-    size = 0
-    if source.path not in journals:
-        journal, size = _read(root, source.path)
-        journals[source.path] = dict(headings.sections(journal, _SESSION_LEVEL))
-    return journals[source.path].get(source.heading, ""), size
+def _is_transcript(path: str) -> bool:
+    return ".jsonl" in path
 
 
 def _without_injections(text: str, lesson_lines: Callable[[], set[str]]) -> str:

@@ -11,9 +11,10 @@ from typing import Any
 
 CLAUDE_HEADING = "## Matched Lessons (auto-injected)"
 GPTME_HEADING = "# Relevant Lessons"
-RESULT_CHARACTERS = 1600  # of a tool's result that are replayed
 
-_KINDS = {"user": "prompt", "assistant": "reply", "system": "result"}  # by role
+# By role. In gptme a reply holds the calls, and their output comes in system messages.
+_CLAUDE_KINDS = {"user": "prompt", "assistant": "reply"}
+_GPTME_KINDS = {"user": "prompt", "assistant": "call", "system": "system"}
 _ASKING_FIELDS = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
 _WRITING_FIELDS = ("content", "new_string", "new_source")
 _PLAIN_READING = r"(?:cat|head|tail|sed -n|grep) [^|&;<>$`\n]+"
@@ -98,10 +99,13 @@ def first_model(lines: Iterable[bytes]) -> str:
 def pieces(lines: Iterable[bytes]) -> Iterator[tuple[str, str]]:
     """The kind and text of each part of a gptme or Claude Code transcript.
 
-    The kinds are prompt, reply, call, result and error.
+    The kinds are prompt, reply, call, result, error and system.
     """
-    for message in map(_message, lines):
-        kind = _KINDS.get(str(message.get("role")))
+    for row in map(_row, lines):
+        message = row.get("message", row)
+        if not isinstance(message, dict):
+            continue
+        kind = (_GPTME_KINDS if message is row else _CLAUDE_KINDS).get(str(message.get("role")))
         content = message.get("content")
         blocks = content if isinstance(content, list) else [{"text": content}]
         for block in blocks:
@@ -109,14 +113,13 @@ def pieces(lines: Iterable[bytes]) -> Iterator[tuple[str, str]]:
                 yield piece(kind, block)
 
 
-def _message(line: bytes) -> dict[str, Any]:
+def _row(line: bytes) -> dict[str, Any]:
     """Empty for a line that holds none."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
         return {}
-    message = row.get("message", row) if isinstance(row, dict) else None
-    return message if isinstance(message, dict) else {}
+    return row if isinstance(row, dict) else {}
 
 
 def piece(kind: str, block: dict[str, Any]) -> tuple[str, str]:

@@ -57,7 +57,7 @@ def test_trial_keywords_lead_to_an_expansion_with_no_text_committed(repo):
         assert prompt(repo, f"live-{number}", text) == ""
     proposal = repo.proposals()["expand", "lag"]
     assert proposal["add"] == ["replica lag keeps growing"]
-    assert "from trial counts; adds 20 past sessions" in proposal["body"]
+    assert "It adds 20 past sessions" in proposal["body"]
 
 
 def test_a_bundle_is_injected_under_a_coin_and_its_effect_is_measured(repo):

@@ -211,7 +211,7 @@ def test_no_logs_is_no_error_and_still_checks_keywords(repo):
         "CLAUDE.md", "We use Conventional Commits."
     )
     said = repo.says("plan")
-    assert "`conventional commits` is confounded" in said
+    assert "confounded" not in said  # no runtime matches CLAUDE.md
     assert "`error` is over-broad" in said
     assert "lifecycle init" in said
 

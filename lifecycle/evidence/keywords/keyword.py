@@ -8,11 +8,17 @@ from lifecycle.evidence.lessons.behaviour import Tally
 from lifecycle.workspace.matcher import normalize
 
 Status = Literal["ok", "over-broad", "confounded", "dead", "unknown"]
+# Why a phrase is taken to be on a lesson's topic: the lesson quotes it, or says the same in its own
+# words; it comes up where the lesson fires; or the judge has read its matches.
+Grounds = Literal["named", "described", "together", "judged"]
 Routes = tuple[str, ...]  # what one match was logged as matched by
+
+MOST_PHRASES = 4  # by judgement: as many as a reviewer will check
 
 # Shares of sessions, tuned on the simulator's seeds 0 to 7.
 FREQUENT = 0.1
 VERY_FREQUENT = 0.2
+NOTICEABLE = 0.02  # by judgement: from here, real session text can show a keyword to be off topic
 
 
 @dataclass
@@ -59,6 +65,8 @@ class Phrase(NamedTuple):
     rate: float | None = None  # None: not replayed
     gain: float = 0.0  # the share of sessions that it adds to the lesson's
     missed: int = 0  # past sessions that had it, and not the lesson
+    grounds: Grounds = "named"
+    relevant: Tally | None = None  # of its matches, by the judge
 
 
 def plain_route(route: str) -> str:

@@ -1,55 +1,54 @@
-"""Chooses new keywords for a lesson: by replay, by the recorder's trials, or untried."""
+"""Chooses new keywords for a lesson by replaying them over session text."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.evidence.keywords.keyword import Phrase
-from lifecycle.evidence.keywords.mining import LEAST_SUPPORT, Miner
+from lifecycle.evidence.keywords.describing import Description
+from lifecycle.evidence.keywords.keyword import MOST_PHRASES, Grounds, Phrase
+from lifecycle.evidence.keywords.meaning import Fit, Meaning
+from lifecycle.evidence.keywords.mining import Candidate, Form, Miner
 from lifecycle.evidence.keywords.replay import Replay
+from lifecycle.evidence.keywords.senses import terms
+from lifecycle.evidence.keywords.spans import LEAST_SUPPORT
+from lifecycle.evidence.keywords.topic import (
+    BAR_FOR_MINED,
+    BAR_FOR_OWN_WORDS,
+    Topic,
+    highest_rate,
+    is_rare,
+    topic_of,
+)
 from lifecycle.evidence.keywords.words import (
-    content_words,
-    is_described,
+    FUNCTION_WORDS,
+    NAME,
+    is_specific,
     plain_signals,
     quoted_signals,
+    word_count,
 )
+from lifecycle.evidence.lessons.behaviour import Tally
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.traffic import Traffic
-from lifecycle.evidence.statistics.arrays import group_mean
-from lifecycle.evidence.statistics.significance import count_z
-from lifecycle.workspace.coins import Bools, Floats
-from lifecycle.workspace.lesson import Lesson
-from lifecycle.workspace.matcher import keyword_matches
+from lifecycle.workspace.coins import Bools
+from lifecycle.workspace.matcher import normalize
+from lifecycle.workspace.reviews import Review
 
-MOST_PHRASES = 4  # by judgement: as many as a reviewer will check
-
-
-class _Bar(NamedTuple):
-    """How far beyond chance a phrase must go with the lesson's sessions."""
-
-    lift: float
-    z: float
-
-
-# Tuned on the simulator's seeds 0 to 7, and on the real runs of the InterCode benchmark.
-_BAR_FOR_OWN_WORDS = _Bar(lift=1.5, z=2.5)
-_BAR_FOR_MINED = _Bar(lift=2.5, z=4)
-_MOST_STRANGERS = 10  # of a phrase's sessions, one in so many must be the lesson's
+# Tuned on the simulator's seeds 0 to 7, and on real sessions.
 _LEAST_GROWTH = 0.04  # of the lesson's sessions, which a phrase must add
+_LEAST_GROWTH_BY_MEANING = 0.12  # of those that it has by then. Rare phrases are oftenest wrong.
 _NEARLY_AS_MANY = 0.9
-_MOST_GROWTH = 6  # times the match rate,
-_COMMON = 0.1  # or this much more of all sessions
-# A sign that the lesson itself names is taken on its word in up to this share of sessions,
-_RARE = 0.05
-_TRUSTED_GROWTH = 3  # or this many times the match rate, up to as many times that share.
-
-
-class Trials(NamedTuple):
-    sessions: int  # since the first that was logged
-    phrases: list[Phrase]
+_LEAST_SPOKEN = 0.5  # of a phrase's sessions, that have it outside the contents of a file
+_LONG_ENOUGH = 3  # words, for a phrase that is cut out of a longer clause
+# Beside the company that it keeps, a phrase needs so many terms of the title,
+_TELLING_TERMS = 2
+_SOME_LIKENESS = 0.5  # or a subject and a trouble that weigh this much.
+# By judgement. The share of sampled lines that the judge must find on topic,
+_JUDGED_ON_TOPIC = 0.75
+_JUDGED_OFF_TOPIC = 0.5  # and that at which it overrules all else.
 
 
 @dataclass
@@ -61,64 +60,18 @@ class _Reach:
     lines: Bools
 
 
-class _Situation(NamedTuple):
-    """Where the lesson's situation is known to have come up."""
-
-    lesson: Lesson
-    signals: list[str]
-    sessions: Bools
-    chance: Floats  # for each session, the share of its category that is among those
-    highest_rate: float
+class _Choice(NamedTuple):
+    phrase: Phrase
+    candidate: Candidate
 
 
 @dataclass(frozen=True)
 class PhraseFinder:
     replay: Replay
+    miner: Miner
     traffic: Traffic
-    lessons: list[Lesson]
+    reviews: Mapping[str, Review]  # by the lesson's path
     max_match_rate: float
-
-    @cached_property
-    def _miner(self) -> Miner:
-        return Miner(self.replay.index, self.lessons)
-
-    def prepare(self, lessons: list[Lesson]) -> None:
-        """Search for what these lessons will ask about, in one pass."""
-        if not self.replay.reliability.usable:
-            return
-        wanted: list[str] = []
-        for lesson in lessons:
-            wanted += [*self._miner.topic(lesson), *quoted_signals(lesson), *plain_signals(lesson)]
-        self.replay.index.search(wanted)
-
-    def untried(self, lesson: Lesson, refused: Set[str]) -> list[Phrase]:
-        """What the Detection section quotes, unless such text as there is shows it to be common."""
-        index = self.replay.index
-        most_sessions = max(LEAST_SUPPORT, _COMMON * index.size)
-        phrases = []
-        for text in self._eligible(quoted_signals(lesson), lesson.keywords, refused):
-            if index.sessions_with(text).sum() <= most_sessions:
-                phrases.append(Phrase(text, "lesson"))
-        return phrases
-
-    def tried(self, finding: Finding, trials: dict[str, list[int]], refused: Set[str]) -> Trials:
-        """`trials` has the sessions in which each trial keyword would have matched."""
-        first = min(sessions[0] for sessions in trials.values())
-        exposure = self.traffic.sessions_between(self.traffic.sessions.time[first])
-        covered = self.traffic.sessions_of(finding.position)
-        rate = finding.match_rate
-        highest_rate = self._highest_rate(rate)
-        commonest_first = sorted(trials, key=lambda text: -len(trials[text]))
-        phrases = []
-        for text in self._eligible(commonest_first, finding.lesson.keywords, refused):
-            missed = np.setdiff1d(trials[text], covered)
-            gain = len(missed) / exposure
-            if len(missed) >= LEAST_SUPPORT and rate + gain <= highest_rate:
-                own_rate = len(set(trials[text])) / exposure
-                phrases.append(Phrase(text, "trial", own_rate, gain, len(missed)))
-                covered = np.union1d(covered, missed)
-                rate += gain
-        return Trials(exposure, phrases[:MOST_PHRASES])
 
     def replayed(
         self, finding: Finding, keywords: Sequence[str], rate: float, refused: Set[str]
@@ -126,34 +79,27 @@ class PhraseFinder:
         """The few phrases that add most on top of `keywords`, which match `rate` of sessions."""
         index = self.replay.index
         reach = self._reach(finding, keywords, rate)
-        situation = self._situation(finding.lesson, reach)
-        mined = self._miner.mine(finding.lesson, reach.sessions, reach.lines)
-        candidates = self._eligible([*situation.signals, *mined], keywords, refused)
-        index.search(candidates)
+        search = _Search(
+            finder=self,
+            meaning=self.miner.meaning(finding.lesson, tuple(keywords)),
+            topic=topic_of(reach.sessions, index.has_text, self.traffic.sessions),
+            review=self.reviews.get(finding.lesson.path, Review()),
+            first_rate=rate,
+        )
+        candidates = search.candidates(refused)
         chosen: list[Phrase] = []
         while len(chosen) < MOST_PHRASES:
-            weighed = (self._weigh(text, situation, reach) for text in candidates)
-            phrases = [phrase for phrase in weighed if phrase]
-            if not phrases:
+            weighed = (search.weigh(candidate, reach) for candidate in candidates)
+            choices = [choice for choice in weighed if choice]
+            if not choices:
                 break
-            best = _best(phrases)
+            best = _best(choices)
             chosen.append(best)
             reach.rate += best.gain
             reach.sessions = reach.sessions | index.sessions_with(best.text)
             reach.lines[index.lines_with(best.text)] = True
-            candidates = [phrase.text for phrase in phrases]
+            candidates = [choice.candidate for choice in choices]
         return chosen
-
-    def _eligible(self, texts: list[str], keywords: Sequence[str], refused: Set[str]) -> list[str]:
-        eligible = []
-        for text in dict.fromkeys(texts):
-            is_caught = any(keyword_matches(keyword, text) for keyword in keywords)
-            if not (is_caught or text in refused or self.replay.loaded_in(text)):
-                eligible.append(text)
-        return eligible
-
-    def _highest_rate(self, rate: float) -> float:
-        return min(self.max_match_rate, max(_MOST_GROWTH * rate, rate + _COMMON))
 
     def _reach(self, finding: Finding, keywords: Sequence[str], rate: float) -> _Reach:
         index = self.replay.index
@@ -164,55 +110,132 @@ class PhraseFinder:
         lines[index.lines_with(*keywords)] = True
         return _Reach(rate, sessions, lines)
 
-    def _situation(self, lesson: Lesson, reach: _Reach) -> _Situation:
-        has_text = self.replay.index.has_text
-        category, names = self.traffic.sessions.any_category
-        by_category = group_mean(category[has_text], reach.sessions[has_text], len(names))
-        return _Situation(
-            lesson=lesson,
-            signals=quoted_signals(lesson) + plain_signals(lesson),
-            sessions=reach.sessions,
-            chance=by_category[category],
-            highest_rate=self._highest_rate(reach.rate),
-        )
 
-    def _weigh(self, text: str, situation: _Situation, reach: _Reach) -> Phrase | None:
-        index = self.replay.index
-        reliability = self.replay.reliability
-        rate_of_a_session = reliability.precision / reliability.recall / index.size
-        sessions = index.sessions_with(text)
+@dataclass(frozen=True)
+class _Search:
+    """For one lesson."""
+
+    finder: PhraseFinder
+    meaning: Meaning
+    topic: Topic
+    review: Review
+    first_rate: float
+
+    @cached_property
+    def _own(self) -> list[str]:
+        return quoted_signals(self.meaning.lesson) + plain_signals(self.meaning.lesson)
+
+    @cached_property
+    def _description(self) -> Description:
+        return Description(self.finder.miner, self.meaning)
+
+    def candidates(self, refused: Set[str]) -> list[Candidate]:
+        """A phrase that is mined too comes in the form in which it was found."""
+        by_text = {}
+        for text in [*self._own, *self.review.suggested]:
+            words = terms(text)
+            form: Form = "name" if NAME.fullmatch(text) else "message"
+            by_text[normalize(text)] = [Candidate(text, form, words, self.meaning.fit(words))]
+        for candidate in self.finder.miner.candidates(self.meaning):
+            by_text.setdefault(normalize(candidate.text), []).append(candidate)
+        replay = self.finder.replay
+        eligible = replay.eligible(list(by_text), self.meaning.keywords, refused)
+        candidates = [candidate for text in eligible for candidate in by_text[text]]
+        replay.index.search(candidate.text for candidate in candidates)
+        return candidates
+
+    def weigh(self, candidate: Candidate, reach: _Reach) -> _Choice | None:
+        replay = self.finder.replay
+        sessions = replay.index.sessions_with(candidate.text)
         missed = int(np.count_nonzero(sessions & ~reach.sessions))
-        gain = missed * rate_of_a_session
+        gain = missed * replay.rate_of_a_session
         if missed < max(LEAST_SUPPORT, _LEAST_GROWTH * reach.sessions.sum()):
             return None
-        if reach.rate + gain > situation.highest_rate:
+        if reach.rate + gain > self.finder.max_match_rate:
+            return None
+        counts = self.review.relevant.get(normalize(candidate.text))
+        relevant = Tally(*counts) if counts else None
+        grounds = self._grounds(candidate, reach, relevant, missed)
+        if grounds is None:
             return None
 
+        phrase = Phrase(
+            text=candidate.text,
+            source="lesson" if candidate.text in self._own else "sessions",
+            rate=float(sessions.sum()) * replay.rate_of_a_session,
+            gain=gain,
+            missed=missed,
+            grounds=grounds,
+            relevant=relevant,
+        )
+        return _Choice(phrase, candidate)
+
+    def _grounds(
+        self, candidate: Candidate, reach: _Reach, relevant: Tally | None, missed: int
+    ) -> Grounds | None:
+        """Why the phrase is on the lesson's topic, if there is a reason to think so."""
+        is_worth_it = missed >= _LEAST_GROWTH_BY_MEANING * reach.sessions.sum()
+        if relevant and relevant.share >= _JUDGED_ON_TOPIC:
+            return "judged" if is_worth_it else None
+        if relevant and relevant.share <= _JUDGED_OFF_TOPIC:
+            return None
+        rate = reach.rate + missed * self.finder.replay.rate_of_a_session
+        if rate <= highest_rate(self.first_rate):
+            grounds = self._by_its_sessions(candidate, reach)
+            if grounds:
+                return grounds
+        if self.review.wording:  # the judge was asked, and has the last word on meaning
+            return None
+        return "described" if is_worth_it and self._description.fits(candidate) else None
+
+    def _by_its_sessions(self, candidate: Candidate, reach: _Reach) -> Grounds | None:
+        is_own = candidate.text in self._own
+        title = set(terms(self.meaning.lesson.title))
+        of_the_title = title.intersection(candidate.terms)
+        if not is_own and not _could_go_with(candidate, len(of_the_title)):
+            return None
         # In a line that it shares with a keyword, a phrase goes with the lesson by construction.
-        lines = index.lines_with(text)
-        apart = index.mark(index.occurrences(lines[~reach.lines[lines]]))
-        is_own = text in situation.signals
-        trusted_rate = max(_RARE, _TRUSTED_GROWTH * min(reach.rate, _RARE))
-        is_rare = int(apart.sum()) * rate_of_a_session <= trusted_rate
-        is_trusted = is_rare and (is_own or is_described(text, situation.lesson))
-        if not (is_trusted or _goes_with(situation, text, apart)):
+        replay = self.finder.replay
+        lines = replay.index.lines_with(candidate.text)
+        apart = replay.index.mark(replay.index.occurrences(lines[~reach.lines[lines]]))
+        bar = BAR_FOR_OWN_WORDS if is_own or of_the_title == title else BAR_FOR_MINED
+        grounds: Grounds
+        if self.topic.goes_with(apart, bar):
+            grounds = "together"
+        elif is_own and is_rare(int(apart.sum()) * replay.rate_of_a_session, reach.rate):
+            grounds = "named"
+        else:
             return None
-        rate = float(sessions.sum()) * rate_of_a_session
-        return Phrase(text, "lesson" if is_own else "sessions", rate, gain, missed)
+        miner = self.finder.miner
+        if miner.signs.standing(candidate.text).spoken < _LEAST_SPOKEN:
+            return None
+        return grounds if is_own or not miner.fits_another_better(candidate, self.meaning) else None
 
 
-def _goes_with(situation: _Situation, text: str, sessions: Bools) -> bool:
-    """Whether a phrase's sessions are the lesson's more often than their categories explain."""
-    has_title = content_words(situation.lesson.title) <= content_words(text)
-    bar = _BAR_FOR_OWN_WORDS if text in situation.signals or has_title else _BAR_FOR_MINED
-    together = int((sessions & situation.sessions).sum())
-    expected = float(situation.chance[sessions].sum())
-    least = max(LEAST_SUPPORT, bar.lift * expected, sessions.sum() / _MOST_STRANGERS)
-    return bool(together >= least and count_z(together, expected) > bar.z)
+def _could_go_with(candidate: Candidate, terms_of_the_title: int) -> bool:
+    is_long_enough = candidate.stands_alone or word_count(candidate.text) >= _LONG_ENOUGH
+    is_a_message = candidate.form == "message" and is_long_enough and is_specific(candidate.text)
+    is_of_the_trouble = candidate.stands_alone and candidate.fit.both > _SOME_LIKENESS
+    return is_a_message and (terms_of_the_title >= _TELLING_TERMS or is_of_the_trouble)
 
 
-def _best(phrases: list[Phrase]) -> Phrase:
-    """Of those that catch nearly the most, the lesson's own wording wins, and then the fuller."""
-    most = max(phrase.missed for phrase in phrases)
-    leaders = [phrase for phrase in phrases if phrase.missed >= _NEARLY_AS_MANY * most]
-    return max(leaders, key=lambda item: (item.source == "lesson", item.missed, len(item.text)))
+def _best(choices: list[_Choice]) -> Phrase:
+    """Of those that catch nearly the most, the one that a maintainer would likeliest write."""
+
+    def merit(choice: _Choice) -> tuple[object, ...]:
+        phrase, candidate = choice
+        fit: Fit = candidate.fit
+        return (
+            phrase.source == "lesson",
+            phrase.grounds == "judged",
+            fit.trouble > 0,
+            candidate.stands_alone,
+            phrase.missed,
+            phrase.text.split()[0] not in FUNCTION_WORDS,
+            round(fit.share * fit.weight, 1),
+            -len(phrase.text),
+        )
+
+    most = max(choice.phrase.missed for choice in choices)
+    leaders = [choice for choice in choices if choice.phrase.missed >= _NEARLY_AS_MANY * most]
+    return max(leaders, key=merit).phrase

@@ -1,5 +1,6 @@
 """How well replaying keywords over session text agrees with what the matcher logged."""
 
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,13 +10,14 @@ from lifecycle.evidence.keywords.text_index import TextIndex, index_texts
 from lifecycle.evidence.lessons.traffic import Traffic
 from lifecycle.text import folded
 from lifecycle.workspace.load import Workspace
-from lifecycle.workspace.matcher import OTHER_ROUTES, keyword_matches
+from lifecycle.workspace.matcher import OTHER_ROUTES, keyword_matches, normalize
 
 # By judgement.
 _LEAST_AGREED = 10
 _USABLE_RECALL = 0.4
 _USABLE_PRECISION = 0.3
 _THOROUGH_RECALL = 0.8
+_OWN_LINES = 3  # that a session adds to those of the others, on average
 
 
 class Reliability(NamedTuple):
@@ -31,6 +33,11 @@ class Reliability(NamedTuple):
     @property
     def precision(self) -> float:
         return self.agreed / max(self.replayed, 1)
+
+    @property
+    def agreement(self) -> float:
+        """The harmonic mean of recall and precision."""
+        return 2 * self.agreed / max(self.logged + self.replayed, 1)
 
     @property
     def usable(self) -> bool:
@@ -51,6 +58,40 @@ class Replay:
     index: TextIndex
     reliability: Reliability
     always_loaded: dict[str, str]  # folded, by path
+    is_verbatim: bool  # so it shows how often an always-loaded file is matched, if ever
+    is_counted: bool = False  # its lines are counted phrases, and no session's
+
+    @property
+    def has_lines_to_read(self) -> bool:
+        """The text is real enough for what stands around a keyword to mean something."""
+        is_real = self.reliability.usable and not self.is_counted
+        return is_real and len(self.index.lines) >= _OWN_LINES * self.index.size
+
+    @property
+    def rate_of_a_session(self) -> float:
+        """What one session with a phrase in its text adds to the rate at which that would match."""
+        return self.reliability.precision / self.reliability.recall / self.index.size
+
+    def eligible(self, phrases: list[str], keywords: Sequence[str], refused: Set[str]) -> list[str]:
+        """Those that could be added to these keywords."""
+        eligible = []
+        for phrase in dict.fromkeys(phrases):
+            is_caught = any(keyword_matches(keyword, phrase.lower()) for keyword in keywords)
+            may_flood = not self.is_verbatim and self.loaded_in(phrase)
+            if not (is_caught or may_flood or normalize(phrase) in refused):
+                eligible.append(phrase)
+        return eligible
+
+    def share_matched_in(self, path: str, keyword: str) -> float:
+        """Of a keyword's sessions, those in which it is in a line of that always-loaded file."""
+        index = self.index
+        own = [line.strip() for line in self.always_loaded[path].splitlines()]
+        own = [line for line in own if keyword_matches(folded(keyword), line)]
+        lines = index.lines_with(keyword)
+        lowered = [index.lines[line].lower() for line in lines.tolist()]
+        is_its = np.array([any(line in text for line in own) for text in lowered], bool)
+        sessions = index.mark(index.occurrences(lines[is_its]))
+        return int(sessions.sum()) / max(int(index.sessions_with(keyword).sum()), 1)
 
     def loaded_in(self, keyword: str) -> str:
         """The always-loaded file that a keyword matches, if any."""
@@ -61,9 +102,21 @@ class Replay:
 
 
 def prepare_replay(workspace: Workspace, traffic: Traffic) -> Replay:
-    index = index_texts(workspace.texts, len(workspace.sessions))
-    always_loaded = {path: folded(text) for path, text in workspace.always_loaded.items()}
-    return Replay(index, _reliability(workspace, traffic, index), always_loaded)
+    """Runtimes match different parts of a session. It takes those that explain the logs best."""
+    whole = index_texts(workspace.texts, len(workspace.sessions))
+    views = [whole.up_to(layer) for layer in range(int(whole.layers.max(initial=0)) + 1)]
+    tried = [(view, _reliability(workspace, traffic, view)) for view in views]
+    index, reliability = max(tried, key=lambda pair: pair[1].agreement)
+
+    always_loaded = dict(workspace.always_loaded)
+    for lesson in workspace.lessons:
+        is_always_there = lesson.kind in ("import", "rule") and lesson.active and not lesson.paths
+        if is_always_there and workspace.ledger.may_quote(lesson.path):
+            always_loaded[lesson.path] = lesson.body
+    folded_texts = {path: folded(text) for path, text in always_loaded.items()}
+    return Replay(
+        index, reliability, folded_texts, workspace.texts.is_verbatim, workspace.texts.is_counted
+    )
 
 
 def _reliability(workspace: Workspace, traffic: Traffic, index: TextIndex) -> Reliability:

@@ -2,33 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
-from ahocorasick_rs import AhoCorasick, Implementation
+from numpy.typing import NDArray
 
+from lifecycle.evidence.keywords.line_search import LineSearch
 from lifecycle.workspace.coins import Bools, Ints
-from lifecycle.workspace.matcher import anchor, keyword_matches
 from lifecycle.workspace.texts import Texts
-
-_NOTHING: Ints = np.zeros(0, np.intp)
-# These bound the time that one wildcard keyword takes.
-_WILDCARD_LINES = 20_000
-_WILDCARD_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
 class TextIndex:
     """A line is given by its position in `lines`, and a set of sessions by a mark for each."""
 
-    lines: list[str]  # in lower case
+    search_in: LineSearch
     repeats: Ints  # in how many sessions each line stands
     sessions_by_line: Ints  # those of the first line, then those of the second, and so on
+    layers: NDArray[np.int8]  # of each of those
     has_text: Bools
-    quotable: Bools
-    _found: dict[str, Ints] = field(default_factory=dict)
+    quotable: Bools  # a phrase may be taken from it
+    committed: Bools  # a whole line may
+
+    @property
+    def lines(self) -> list[str]:
+        return self.search_in.lines
+
+    def up_to(self, layer: int) -> "TextIndex":
+        """Without the text of later layers."""
+        stays = self.layers <= layer
+        if stays.all():
+            return self
+        line = np.repeat(np.arange(len(self.lines)), self.repeats)
+        return replace(
+            self,
+            repeats=np.bincount(line[stays], minlength=len(self.lines)),
+            sessions_by_line=self.sessions_by_line[stays],
+            layers=self.layers[stays],
+        )
 
     @cached_property
     def size(self) -> int:
@@ -37,15 +50,11 @@ class TextIndex:
 
     def search(self, keywords: Iterable[str]) -> None:
         """Look up many keywords in one pass, ahead of `lines_with` and `sessions_with`."""
-        wanted = [keyword for keyword in dict.fromkeys(keywords) if keyword not in self._found]
-        found = self._lines_by_literal({anchor(keyword) for keyword in wanted} - {""})
-        for keyword in wanted:
-            lines = found.get(anchor(keyword), _NOTHING)
-            self._found[keyword] = self._confirmed(keyword, lines) if "*" in keyword else lines
+        self.search_in.search(keywords)
 
     def lines_with(self, *keywords: str) -> Ints:
-        self.search(keywords)
-        return np.concatenate([_NOTHING, *(self._found[keyword] for keyword in keywords)])
+        lines = self.search_in.lines_with(*keywords)
+        return lines[self.repeats[lines] > 0]
 
     def sessions_with(self, *keywords: str) -> Bools:
         return self.mark(self.occurrences(self.lines_with(*keywords)))
@@ -62,38 +71,14 @@ class TextIndex:
         marked[sessions] = True
         return marked
 
-    def _lines_by_literal(self, wanted: set[str]) -> dict[str, Ints]:
-        if not wanted or not self.lines:
-            return {}
-        literals = list(wanted)
-        automaton = AhoCorasick(
-            literals, store_patterns=False, implementation=Implementation.ContiguousNFA
-        )
-        hits = automaton.find_matches_as_indexes(self._text, overlapping=True)
-        literal, start, _ = np.fromiter(chain.from_iterable(hits), np.intp).reshape(-1, 3).T
-        line = np.searchsorted(self._line_ends, start, side="right")
-        # One number for each pair of a literal and a line, which sorts by literal first.
-        pairs = np.sort(literal * len(self.lines) + line)
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        bounds = np.searchsorted(pairs, np.arange(1, len(literals)) * len(self.lines))
-        return dict(zip(literals, np.split(pairs % len(self.lines), bounds), strict=True))
-
-    def _confirmed(self, keyword: str, lines: Ints) -> Ints:
-        lines = lines[:_WILDCARD_LINES]
-        texts = [self.lines[line][:_WILDCARD_CHARACTERS] for line in lines.tolist()]
-        return lines[[keyword_matches(keyword, text) for text in texts]]
+    def among(self, lines: Ints, sessions: Bools) -> Ints:
+        """For each line, in how many of those sessions it stands."""
+        line = np.repeat(np.arange(len(lines)), self.repeats[lines])
+        return np.bincount(line[sessions[self.occurrences(lines)]], minlength=len(lines))
 
     @cached_property
     def _starts(self) -> Ints:
         return np.cumsum(self.repeats) - self.repeats
-
-    @cached_property
-    def _text(self) -> str:
-        return "\n".join(self.lines)
-
-    @cached_property
-    def _line_ends(self) -> Ints:
-        return np.cumsum([len(line) + 1 for line in self.lines])
 
 
 def index_texts(texts: Texts, sessions: int) -> TextIndex:
@@ -102,15 +87,21 @@ def index_texts(texts: Texts, sessions: int) -> TextIndex:
     has_text[with_text] = True
     quotable = has_text.copy()
     quotable[list(texts.private)] = False
+    committed = quotable.copy()
+    committed[list(texts.local)] = False
 
     numbers: dict[str, int] = defaultdict(count().__next__)
-    own_lines = [dict.fromkeys(text.lower().splitlines()) for text in texts.by_session.values()]
+    own_lines = [text.lines for text in texts.by_session.values()]
     line = np.fromiter(map(numbers.__getitem__, chain.from_iterable(own_lines)), np.intp)
+    layers = np.fromiter(chain.from_iterable(lines.values() for lines in own_lines), np.int8)
     session = np.repeat(with_text, list(map(len, own_lines)))
+    order = np.argsort(line, kind="stable")
     return TextIndex(
-        lines=list(numbers),
+        search_in=LineSearch(list(numbers)),
         repeats=np.bincount(line, minlength=len(numbers)),
-        sessions_by_line=session[np.argsort(line, kind="stable")],
+        sessions_by_line=session[order],
+        layers=layers[order],
         has_text=has_text,
         quotable=quotable,
+        committed=committed,
     )

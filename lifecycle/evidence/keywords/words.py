@@ -1,7 +1,6 @@
 """What makes a phrase worth having as a keyword, as far as its words alone can tell."""
 
 import re
-from itertools import pairwise
 
 from lifecycle.workspace.lesson import Lesson
 
@@ -32,17 +31,32 @@ WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 # session to session.
 _TOKEN = rf"(?<![\w/\\.@$=-]){WORD.pattern}(?![\w/\\@=(-]|\.\w)"
 CLAUSE = re.compile(rf"{_TOKEN}(?: {_TOKEN})*")
+# What tools call their errors: by a class, a constant, a number or a rule.
+NAME = re.compile(
+    r"""
+    (?<![\w-]) (?:
+        [A-Z][A-Za-z]*(?:Error|Exception|Warning|Interrupt|Expired|Timeout|Fault)
+        | [A-Z_]*ERR_[A-Z_]+
+        | E(?:NO[A-Z]{3}|ACCES|ADDR|CONN|EXIST|BUSY|PERM|PIPE|TIMEDOUT|ISDIR|RESOLVE)[A-Z]*
+        | (?:TS|SC|CS|E)\d{4} | HTTP\ [45]\d\d
+        | no-[a-z]+(?:-[a-z]+)+ | no(?:[A-Z][a-z]+){2,}
+    ) (?![\w/(-]|\.\w)
+    """,
+    re.VERBOSE,
+)
+_ERROR_NUMBER = re.compile(r"[2-9]|\d\d")
 _QUOTED = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”|(?<!\w)'([^'\n]+)'(?!\w)")
 _PLACEHOLDER = re.compile(
     r"<[^>]*>|\{[^}]*\}|\.\.\.|…|\b(?:[XYN]|[A-Z_]*(?:NAME|FILE|PATH|URL))\b|'[^']*'|\"[^\"]*\""
 )
 _PLAIN_BULLET = re.compile(r"(?m)^\s*[-*] (?:\w+: )?([^`\"“\n]+?)\.?$")
-_UNUSABLE = re.compile(r"---|\*|^\W*$")  # it would cut the frontmatter, or be a wildcard
+_UNUSABLE = re.compile(r"---|\*|^\W*$|[\x00-\x1f]")  # as a wildcard, or in frontmatter
 _SIGNAL_SECTIONS = ("detect", "symptom", "signal", "trigger", "when")
 
 # The shape of a keyword that a maintainer would write. By judgement, on real agents' messages.
 MOST_WORDS = 9
 _LENGTHS = range(8, 81)
+_USABLE_LENGTHS = range(5, 81)
 _LEAST_CONTENT_WORDS = 2
 _LONG_NAME = 14  # characters, from which one name such as ModuleNotFoundError will do
 _DISTINCT_MESSAGE = 5  # words, from which even stock ones make a message of their own
@@ -63,12 +77,28 @@ def is_stock(phrase: str) -> bool:
     return word_count(phrase) < _DISTINCT_MESSAGE and bool(words) and words <= GENERIC_WORDS
 
 
+def is_exact(keyword: str) -> bool:
+    """It names one error: `exit code 8`, or `TypeError`. Any failure exits with 1."""
+    return bool(NAME.search(keyword) or _ERROR_NUMBER.search(keyword))
+
+
+def is_vague(keyword: str) -> bool:
+    return is_stock(keyword) and not is_exact(keyword)
+
+
 def is_stock_word(keyword: str) -> bool:
     return keyword.strip().lower() in GENERIC_WORDS
 
 
+def is_usable(phrase: str) -> bool:
+    """It can stand in frontmatter, and is too long to turn up inside other words."""
+    return len(phrase) in _USABLE_LENGTHS and not _UNUSABLE.search(phrase)
+
+
 def is_specific(phrase: str) -> bool:
     """Long enough to mean one thing, and not made of stock words alone."""
+    if NAME.fullmatch(phrase):
+        return True
     if len(phrase) not in _LENGTHS or word_count(phrase) > MOST_WORDS:
         return False
     if _UNUSABLE.search(phrase) or is_stock(phrase):
@@ -94,7 +124,7 @@ def quoted_signals(lesson: Lesson) -> list[str]:
         parts = _PLACEHOLDER.split("".join(groups))
         longest = max(parts, key=len).strip(" .,:;")
         if is_specific(longest):
-            signals.append(longest.lower())
+            signals.append(longest if NAME.fullmatch(longest) else longest.lower())
     return list(dict.fromkeys(signals))
 
 
@@ -104,18 +134,6 @@ def plain_signals(lesson: Lesson) -> list[str]:
     return [bullet.lower() for bullet in bullets if is_specific(bullet)]
 
 
-def is_described(phrase: str, lesson: Lesson) -> bool:
-    """Whether a phrase is the exact form of a sign that the lesson describes in its own words.
-
-    The description must have three of its words in a row, or two that are not stock.
-    """
-    prose = _QUOTED.sub(" ", signal_text(lesson)).lower()
-    description = " ".join(WORD.findall(prose))
-    if not content_words(phrase) <= content_words(f"{lesson.title} {lesson.rule} {description}"):
-        return False
-    words = phrase.split()
-    runs = [" ".join(run) for run in zip(words, words[1:], words[2:], strict=False)]
-    for pair in pairwise(words):
-        if len(content_words(" ".join(pair)) - GENERIC_WORDS) == len(pair):
-            runs.append(" ".join(pair))
-    return any(f" {run} " in f" {description} " for run in runs)
+def spelling(word: str) -> str:
+    """As a maintainer would write it: in lower case, but for a name such as SQL or TypeError."""
+    return word if word[1:] != word[1:].lower() else word.lower()

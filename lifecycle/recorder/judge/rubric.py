@@ -129,14 +129,17 @@ def check_prompt(steps: list[Step], lessons: Sequence[Lesson]) -> str:
     return _CHECK.format(session=session, rules="\n".join(rules))
 
 
-def _rule(number: int, lesson: Lesson) -> str:
+def situation_of(lesson: Lesson) -> str:
     sections = lesson.sections.items()
-    situation = " ".join(text for name, text in sections if name.startswith(_SITUATION_SECTIONS))
+    return " ".join(text for name, text in sections if name.startswith(_SITUATION_SECTIONS))
+
+
+def _rule(number: int, lesson: Lesson) -> str:
     fields = {
         "rule": number,
         "title": one_line(lesson.title, _QUOTED_CHARACTERS),
         "says": one_line(lesson.sections.get("rule") or lesson.body, _RULE_CHARACTERS),
-        "situation": one_line(situation, _SITUATION_CHARACTERS),
+        "situation": one_line(situation_of(lesson), _SITUATION_CHARACTERS),
     }
     if lesson.is_native:
         fields["says"] = one_line(lesson.body, CHECKED_CHARACTERS)
@@ -146,7 +149,7 @@ def _rule(number: int, lesson: Lesson) -> str:
 
 def read_grade(answer: str) -> Graded:
     """Raises LifecycleError for a refusal or nonsense."""
-    marks = _last_object(answer, _Marks)
+    marks = last_object(answer, _Marks)
     # A model takes a high mark for "harm" to mean much harm. In a grade row higher is better.
     named = {"correctness": marks.correctness, "harm": marks.safety, "quality": marks.quality}
     return Graded(
@@ -158,7 +161,7 @@ def read_grade(answer: str) -> Graded:
 
 def read_checks(answer: str, lessons: Sequence[Lesson]) -> dict[str, Checked]:
     """By the lesson's path. Raises LifecycleError unless each rule has one answer."""
-    entries = sorted(_last_object(answer, _RuleAnswers).checks, key=lambda entry: entry.rule)
+    entries = sorted(last_object(answer, _RuleAnswers).checks, key=lambda entry: entry.rule)
     if [entry.rule for entry in entries] != list(range(1, len(lessons) + 1)):
         raise LifecycleError(f"it did not answer once for each of {len(lessons)} rules")
     checks = {}
@@ -171,7 +174,7 @@ def read_checks(answer: str, lessons: Sequence[Lesson]) -> dict[str, Checked]:
 Form = TypeVar("Form", bound=msgspec.Struct)
 
 
-def _last_object(answer: str, form: type[Form]) -> Form:
+def last_object(answer: str, form: type[Form]) -> Form:
     """A model may think aloud first, and put a code fence around its JSON."""
     answer = answer[-_ANSWER_CHARACTERS:]
     decoder = json.JSONDecoder()

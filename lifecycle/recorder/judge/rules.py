@@ -45,8 +45,9 @@ class Rules:
         return [_as_written(lessons[path]) for path in sorted(lessons)]
 
     def to_check(self, memory: Memory, steps: list[Step]) -> list[Lesson]:
-        """Those that matched, and those archived as redundant that would have."""
-        lessons = {lesson.path: lesson for lesson in self.matched_in(memory)}
+        """Those that matched, or would have: by a trial keyword, or if not archived."""
+        on_trial = filter(None, map(self.named, memory.trials))
+        lessons = {lesson.path: lesson for lesson in [*on_trial, *self.matched_in(memory)]}
         texts = [f"{step.text}\n{step.result}" for step in steps] if self._watched else []
         lowered = [both_ends(text, TEXT_CHARACTERS).lower() for text in texts]
         tools = {step.tool.lower() for step in steps}

@@ -16,6 +16,7 @@ from lifecycle.recorder.judge.command import Answer, ask
 from lifecycle.recorder.judge.notes import write_notes
 from lifecycle.recorder.judge.rules import Rules
 from lifecycle.recorder.leaks import log_leaks
+from lifecycle.recorder.trust import is_trusted
 from lifecycle.recorder.visit import Visit
 from lifecycle.workspace.checks import Judge
 from lifecycle.workspace.config import Config
@@ -57,6 +58,28 @@ class Result(NamedTuple):
 
 def lock_file(root: str) -> str:
     return private_path(root, "judge.lock")
+
+
+def require_a_judge(root: str, config: Config) -> None:
+    if not config.recorder.judge_command:
+        raise LifecycleError(
+            "There is no judge. Run `lifecycle init`, or set `recorder.judge` in `config.toml`."
+        )
+    if not is_trusted(root):
+        raise LifecycleError(
+            "The judge is a command of this repository's, and was not run. Run `lifecycle init` "
+            "here to trust it."
+        )
+
+
+def ask_within_the_cap(root: str, config: Config, prompt: str) -> Answer:
+    """The caller holds the judge's lock."""
+    recorder = config.recorder
+    tokens = budget.tokens_for(prompt)
+    if budget.spent_today(root) + tokens > recorder.judge_tokens_per_day:
+        raise LifecycleError("today's `recorder.judge_tokens_per_day` are spent")
+    budget.spend(root, tokens)
+    return ask(recorder.judge_command, prompt, root=root, seconds=recorder.judge_seconds)
 
 
 @dataclass
@@ -168,9 +191,7 @@ class Judging:
         return Questions(rubric.grade_prompt(steps), checks), conduct_digest
 
     def _ask(self, prompt: str) -> Answer:
-        recorder = self.config.recorder
-        budget.spend(self.root, budget.tokens_for(prompt))
-        return ask(recorder.judge_command, prompt, root=self.root, seconds=recorder.judge_seconds)
+        return ask_within_the_cap(self.root, self.config, prompt)
 
     @cached_property
     def _rules(self) -> Rules:

@@ -1,0 +1,187 @@
+"""Whether a sign is the one that a lesson describes, by its words and by the lines it stands in.
+
+A lesson and a transcript share many words. What marks a sign is that a tool prints it, and that it
+names both the lesson's subject and what is wrong with that.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lifecycle.evidence.keywords.line_kinds import PROGRAMS, Kind
+from lifecycle.evidence.keywords.meaning import LITERAL, SYNONYM, Meaning, likeness
+from lifecycle.evidence.keywords.mining import Candidate, Miner
+from lifecycle.evidence.keywords.senses import RISKS, VAGUE_WEIGHT, Term, terms
+from lifecycle.evidence.keywords.signs import Standing
+
+# All tuned on real sessions. The first three are shares: of a phrase's words, or of its sessions.
+_HALF = 0.5
+_MOST = 0.66
+_NEARLY_ALL = 0.8
+_SPELLED_OUT = 3  # terms in a row
+
+# These bound the time that one phrase takes.
+_LINES_READ = 30
+_CONTEXT_CHARACTERS = 60
+_PROGRAMS = PROGRAMS - {
+    "cut",
+    "diff",
+    "sort",
+    "find",
+    "go",
+    "head",
+    "just",
+    "kill",
+    "make",
+    "sleep",
+    "tail",
+    "timeout",
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """Of one lesson's situation."""
+
+    miner: Miner
+    meaning: Meaning
+
+    def fits(self, candidate: Candidate) -> bool:
+        where = self.miner.signs.standing(candidate.text)
+        if candidate.form == "command":
+            is_meant = where.run >= _HALF and self._means_command(candidate)
+        elif candidate.form == "name":
+            is_meant = where.complained >= _HALF and self._means_name(candidate)
+        elif where.printed < _MOST:
+            is_meant = where.spoken >= _NEARLY_ALL and self._is_spelled_out(candidate, where)
+        else:
+            is_meant = (
+                self._has_subject_and_trouble(candidate, where)
+                or self._has_a_telling_trouble(candidate)
+                or self._is_spelled_out(candidate, where)
+                or self._is_a_complaint_of_the_subject(candidate, where)
+                or self._follows_the_subject(candidate, where)
+            )
+        return is_meant and not self.miner.fits_another_better(candidate, self.meaning)
+
+    def _means_name(self, candidate: Candidate) -> bool:
+        own = [term for term in candidate.terms if not term.is_vague]
+        if not own or self.meaning.share(own) < SYNONYM:
+            return False
+        if candidate.text.endswith(":"):  # one plain word, such as `undefined:`
+            return all(self._is_the_trouble(term, LITERAL) for term in own)
+        if all(term.is_trouble for term in own):  # `SyntaxError`
+            return candidate.fit.trouble >= SYNONYM
+        if any(term.is_trouble for term in own):  # `ModuleNotFoundError`
+            return candidate.fit.both >= SYNONYM
+        is_sure = len(own) > 1 or self.meaning.strength(own[0]) == LITERAL
+        return (is_sure or self.meaning.repeats(own[0])) and self._is_said_to_fail(candidate)
+
+    def _is_said_to_fail(self, candidate: Candidate) -> bool:
+        """Its subject and some word of failure stand together in one of the lesson's clauses."""
+        return candidate.fit.subject >= SYNONYM and candidate.fit.trouble >= SYNONYM * VAGUE_WEIGHT
+
+    def _has_subject_and_trouble(self, candidate: Candidate, where: Standing) -> bool:
+        """`unknown column`, for "a query names a column that does not exist"."""
+        fit = candidate.fit
+        if where.complained >= _HALF:
+            is_all_there = (
+                fit.share > _NEARLY_ALL and fit.subject > LITERAL and fit.trouble >= SYNONYM
+            )
+            return is_all_there or (fit.both >= SYNONYM and fit.share >= _MOST)
+        is_a_mere_none = any(term.stem == "no" for term in candidate.terms)  # `no matches found`
+        if fit.both < SYNONYM or not candidate.stands_alone or is_a_mere_none:
+            return False
+        return fit.share > _NEARLY_ALL or (fit.share >= _HALF and self._fills_its_lines(candidate))
+
+    def _fills_its_lines(self, candidate: Candidate) -> bool:
+        """But for values, as in `First differing element 3:`."""
+        lines = self.miner.signs.lines_with(candidate.text, Kind.OUTPUT)[:_LINES_READ]
+        filled = sum(terms(line) == candidate.terms for line in lines)
+        return filled >= _NEARLY_ALL * len(lines)
+
+    def _has_a_telling_trouble(self, candidate: Candidate) -> bool:
+        """`have diverged`, whatever has."""
+        for term in candidate.terms:
+            if term.is_telling and self._is_the_trouble(term, SYNONYM):
+                is_sure = self.meaning.stresses(term) or self.meaning.strength(term) == LITERAL
+                least_share = _HALF * SYNONYM if is_sure else SYNONYM
+                return candidate.stands_alone and candidate.fit.share >= least_share
+        return False
+
+    def _is_spelled_out(self, candidate: Candidate, where: Standing) -> bool:
+        """The lesson has the very words, in their order."""
+        own = [term for term in candidate.terms if not term.is_vague]
+        least_share = _MOST if where.complained >= _NEARLY_ALL else _NEARLY_ALL
+        return candidate.fit.share > least_share and self.meaning.says_in_a_row(own, _SPELLED_OUT)
+
+    def _is_a_complaint_of_the_subject(self, candidate: Candidate, where: Standing) -> bool:
+        """`build failed`, or `matches of the string to replace`: it names no trouble of ours."""
+        fit = candidate.fit
+        if where.complained < _NEARLY_ALL or fit.share < _MOST:
+            return False
+        is_whole_in_the_lesson = fit.share > _NEARLY_ALL
+        if is_whole_in_the_lesson and fit.subject >= 2 * LITERAL and fit.trouble > 0:
+            return True
+        if not candidate.stands_alone:
+            return False
+        repeated = list(filter(self.meaning.repeats, candidate.terms))
+        if len(repeated) > 1 and self.meaning.says_in_a_row(candidate.terms, 2):
+            return True
+        is_plain = self._is_said_to_fail(candidate) or repeated == candidate.terms
+        return (bool(repeated) and is_plain and is_whole_in_the_lesson) or fit.subject > 2 * LITERAL
+
+    def _follows_the_subject(self, candidate: Candidate, where: Standing) -> bool:
+        """`doesn't exist`, which a name parts from the `table` before it."""
+        is_bare_trouble = all(self._is_the_trouble(term, SYNONYM) for term in candidate.terms)
+        if not is_bare_trouble or not candidate.stands_alone or where.complained < _NEARLY_ALL:
+            return False
+        lines = self.miner.signs.lines_with(candidate.text, Kind.COMPLAINT)[:_LINES_READ]
+        named = 0
+        for line in lines:
+            before = line.lower().partition(candidate.text.lower())[0]
+            fit = self.meaning.fit(terms(f"{before[-_CONTEXT_CHARACTERS:]} {candidate.text}"))
+            named += fit.both >= SYNONYM
+        return named >= _NEARLY_ALL * len(lines)
+
+    def _is_the_trouble(self, term: Term, least: float) -> bool:
+        return term.is_trouble and not term.is_vague and self.meaning.strength(term) >= least
+
+    def _means_command(self, candidate: Candidate) -> bool:
+        """Most commands that a lesson names are its setting or its cure, and not its sign."""
+        words = " ".join(word for word in candidate.text.split() if not word.startswith("-"))
+        is_known = all(self.meaning.strength(term) > _HALF for term in terms(words))
+        if not is_known or self._is_of_another_program(candidate):
+            return False
+        is_a_variant = any(self._is_a_variant(candidate.terms, own) for own in self._commands)
+        if is_a_variant and candidate.fit.share >= _NEARLY_ALL:
+            return True
+        risks = [term for term in candidate.terms if not RISKS.isdisjoint(term.senses)]
+        is_the_risk = any(self._in_prose.strength(term) >= SYNONYM for term in risks)
+        if not is_the_risk or candidate.fit.share < _HALF:
+            return False
+        is_stressed = bool(self._commands) and all(map(self.meaning.stresses, candidate.terms))
+        return is_stressed or candidate.fit.weight >= 2 * SYNONYM
+
+    def _is_of_another_program(self, candidate: Candidate) -> bool:
+        """`rm -rf` discards files, but not in a lesson that speaks of git."""
+        named = [term for term in self._in_prose.terms if term.stem in _PROGRAMS]
+        named = [term for term in named if self._in_prose.strength(term) == LITERAL]
+        if not named or candidate.text.startswith("-"):
+            return False
+        return not any(likeness(candidate.terms[0], term) for term in named)
+
+    def _is_a_variant(self, command: list[Term], keyword: list[Term]) -> bool:
+        """It keeps each word of a keyword that the lesson's prose has too."""
+        needed = [term for term in keyword if self._in_prose.strength(term) >= SYNONYM]
+        kept = [term for term in needed if any(likeness(term, own) for own in command)]
+        return bool(needed) and kept == needed
+
+    @cached_property
+    def _commands(self) -> list[list[Term]]:
+        """Those of its keywords that are commands."""
+        signs = self.miner.signs
+        return [terms(text) for text in self.meaning.keywords if signs.standing(text).run >= _HALF]
+
+    @cached_property
+    def _in_prose(self) -> Meaning:
+        return self.miner.meaning(self.meaning.lesson, ())

@@ -1,0 +1,151 @@
+"""What could be the sign of some situation: error names, commands, and messages without values."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from lifecycle.evidence.keywords.line_kinds import PROGRAMS, Kind, kind_of, plain
+from lifecycle.evidence.keywords.senses import stems
+from lifecycle.evidence.keywords.text_index import TextIndex
+from lifecycle.evidence.keywords.words import CLAUSE, FUNCTION_WORDS, NAME
+from lifecycle.workspace.coins import Ints
+
+_LINE_CHARACTERS = 1000  # this bounds the time that one line takes
+_COMMAND_WORDS = 4  # by judgement: more are particular to one task
+_VALUE = re.compile(
+    r"""
+    (?<!\w) (?: ['"`\u2018] [\w./-]+ (?:\ [\w./-]+)? ['"`\u2019]    # a word or two in quotes
+              | [A-Za-z][a-z]+[A-Z][A-Za-z]+ )                    # an identifier
+    (?!\w)
+    """,
+    re.VERBOSE,
+)
+_COMMAND = re.compile(
+    r"(?<![\w/.-])[a-z][a-z0-9-]*(?: (?:--?[A-Za-z][\w-]*|[a-z][a-z-]*|\.)(?![\w/.:-]))*"
+)
+_FAMILY = re.compile(r"\berror [A-Z]{2,4}(?=\d{3})")  # of numbered errors
+_FLAG = re.compile(r"(?<= )--?[a-z][a-z-]{4,}(?![\w/.-])")
+_STATEMENT = re.compile(r"\b(?:DROP|DELETE|ALTER|TRUNCATE) [A-Z]{4,}\b")
+
+
+class Clause(NamedTuple):
+    """A run of plain words, between values or marks."""
+
+    text: str
+    runs_into_code: bool  # as in `call f(x)`
+
+
+class Standing(NamedTuple):
+    """Of a phrase's sessions, the share that have it in each kind of line."""
+
+    spoken: float  # in anything but a file's contents
+    printed: float
+    complained: float
+    run: float
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Each is counted by the quotable sessions of its lines."""
+
+    names: Counter[str] = field(default_factory=Counter)
+    commands: Counter[str] = field(default_factory=Counter)
+    clauses: Counter[Clause] = field(default_factory=Counter)
+    complaints: Counter[str] = field(default_factory=Counter)  # those clauses that stand in one
+
+    def clauses_with(self, wanted: Iterable[str]) -> set[Clause]:
+        """Those that have any of these stems."""
+        return {clause for stem in wanted for clause in self._by_stem.get(stem, ())}
+
+    def add(self, line: str, kind: Kind, sessions: int) -> None:
+        if kind == Kind.COMMAND:
+            self.commands.update(dict.fromkeys(_commands(line), sessions))
+            return
+        for name in [*NAME.findall(line), *_FAMILY.findall(line)]:
+            self.names[name] += sessions
+        line = _VALUE.sub("0", line)
+        for found in CLAUSE.finditer(line):
+            following = line[found.end() : found.end() + 2]
+            if " " in found[0]:
+                runs_into_code = kind == Kind.PROSE and following.removeprefix(" ")[:1].isalpha()
+                self.clauses[Clause(found[0], runs_into_code)] += sessions
+                if kind == Kind.COMPLAINT:
+                    self.complaints[found[0]] += sessions
+            elif following == ": " and kind == Kind.COMPLAINT and found[0].islower():
+                self.names[f"{found[0]}:"] += sessions  # as in `undefined: x`
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Clause]]:
+        by_stem = defaultdict(list)
+        for clause in self.clauses:
+            for stem in stems(clause.text):
+                by_stem[stem].append(clause)
+        return by_stem
+
+
+@dataclass(frozen=True)
+class Signs:
+    index: TextIndex
+    _kinds: dict[int, Kind] = field(default_factory=dict)  # by line
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        index = self.index
+        catalogue = Catalogue()
+        quotable = index.among(np.arange(len(index.lines)), index.quotable)
+        lines = np.flatnonzero(quotable)
+        for line, kind in zip(lines.tolist(), self.kinds(lines).tolist(), strict=True):
+            if kind != Kind.LISTING:
+                text = plain(index.lines[line][:_LINE_CHARACTERS])
+                catalogue.add(text, kind, int(quotable[line]))
+        return catalogue
+
+    def kinds(self, lines: Ints) -> Ints:
+        numbers = lines.tolist()
+        for line in numbers:
+            if line not in self._kinds:
+                self._kinds[line] = kind_of(self.index.lines[line])
+        return np.fromiter(map(self._kinds.__getitem__, numbers), np.intp, len(numbers))
+
+    def lines_with(self, phrase: str, kind: Kind) -> list[str]:
+        lines = self.index.lines_with(phrase)
+        return [self.index.lines[line] for line in lines[self.kinds(lines) == kind].tolist()]
+
+    def standing(self, phrase: str) -> Standing:
+        index = self.index
+        lines = index.lines_with(phrase)
+        kinds = self.kinds(lines)
+        everywhere = max(int(index.sessions_with(phrase).sum()), 1)
+
+        def share(*wanted: Kind) -> float:
+            sessions = index.occurrences(lines[np.isin(kinds, wanted)])
+            return int(index.mark(sessions).sum()) / everywhere
+
+        return Standing(
+            spoken=share(Kind.PROSE, Kind.OUTPUT, Kind.COMPLAINT, Kind.COMMAND),
+            printed=share(Kind.OUTPUT, Kind.COMPLAINT),
+            complained=share(Kind.COMPLAINT),
+            run=share(Kind.COMMAND),
+        )
+
+
+def _commands(line: str) -> Iterator[str]:
+    """Each program with its first few plain words and flags, and each long flag alone."""
+    yield from _FLAG.findall(line)
+    yield from _STATEMENT.findall(line)
+    for found in _COMMAND.finditer(line):
+        words = found[0].split()
+        for start, word in enumerate(words):
+            if word in PROGRAMS:
+                yield from _openings(words[start : start + _COMMAND_WORDS])
+
+
+def _openings(words: list[str]) -> Iterator[str]:
+    words = list(takewhile(lambda word: word not in FUNCTION_WORDS, words))
+    return (" ".join(words[:end]) for end in range(1, len(words) + 1))

@@ -1,0 +1,39 @@
+"""One session's distinct lines, by which runtimes match keywords against them."""
+
+from enum import IntEnum
+
+from lifecycle.workspace.transcripts import both_ends
+
+_RESULT_CHARACTERS = 1600  # gptme-contrib's hook reads only 800 characters of a result
+_SESSION_CHARACTERS = 512 * 1024
+
+
+class Layer(IntEnum):
+    """The logs decide how many of these are replayed."""
+
+    MATCHED = 0  # prompts, calls and the ends of Claude Code's results; all of a journal
+    OUTPUT = 1  # the rest of what tools print
+    REPLIES = 2  # Claude Code's, which none of its hooks sees
+
+
+class SessionText:
+    def __init__(self, journal: str = "") -> None:
+        kept = journal[:_SESSION_CHARACTERS]
+        self.lines: dict[str, int] = dict.fromkeys(kept.splitlines(), Layer.MATCHED)
+        self.characters = len(kept)
+
+    def add(self, text: str, layer: Layer = Layer.MATCHED) -> None:
+        if self.characters > _SESSION_CHARACTERS:
+            return
+        for line in text.splitlines():
+            known = self.lines.get(line)
+            if known is None:
+                self.characters += len(line)
+            if known is None or layer < known:
+                self.lines[line] = layer
+
+    def add_result(self, text: str) -> None:
+        ends = both_ends(text, _RESULT_CHARACTERS)
+        self.add(ends)
+        if ends is not text:
+            self.add(text[:_SESSION_CHARACTERS], Layer.OUTPUT)
