@@ -96,7 +96,7 @@ def _has_room(case: Case, situation: Situation) -> bool:
     rate = case.finding.match_rate
     if rate >= situation.config.max_match_rate or case.is_settling or case.lesson.is_native:
         return False
-    return not guards.off_topic_keywords(case)
+    return not guards.must_be_narrowed_first(case)
 
 
 def _can_run_trials(situation: Situation) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 
 from lifecycle.actions.interface import Claim, HeldBack
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.keywords.keyword import Keyword
+from lifecycle.evidence.keywords.keyword import FREQUENT, Keyword
 from lifecycle.text import quote, quotes
 from lifecycle.workspace.changes import Past
 from lifecycle.workspace.events import Form
@@ -50,6 +50,14 @@ def require_never_brought_back(case: Case) -> None:
 
 def off_topic_keywords(case: Case) -> list[Keyword]:
     return case.health().off_topic if case.may_fire_off_topic() else []
+
+
+def must_be_narrowed_first(case: Case) -> bool:
+    """A keyword that fires seldom, and only reads as off topic, holds up no other edit."""
+    return any(
+        keyword.is_judged_off_topic or (keyword.rate or 0) >= FREQUENT
+        for keyword in off_topic_keywords(case)
+    )
 
 
 def may_change_state(path: str, situation: Situation) -> bool:

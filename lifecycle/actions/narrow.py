@@ -84,9 +84,18 @@ def _by_category(case: Case, situation: Situation) -> Proposal | None:
 
 
 def _by_keywords(case: Case, situation: Situation) -> Proposal | None:
-    finding = case.finding
     if case.is_settling or not guards.off_topic_keywords(case):
         return None
+    try:
+        return _without_off_topic(case, situation)
+    except HeldBack:
+        if guards.must_be_narrowed_first(case):
+            raise
+        return None
+
+
+def _without_off_topic(case: Case, situation: Situation) -> Proposal:
+    finding = case.finding
     health = case.health()
     remove = [keyword.text for keyword in health.off_topic]
     guards.require_unprotected(case, situation)

@@ -60,6 +60,36 @@ def test_trial_keywords_lead_to_an_expansion_with_no_text_committed(repo):
     assert "It adds 20 past sessions" in proposal["body"]
 
 
+def on_trial(repo, phrase, relevant=None):
+    """The phrase comes up in 4% of sessions, whatever the lesson's own situation."""
+
+    def line(session):
+        session.had_it = session.rng.random() < 0.04
+        trials = [{"path": "lessons/lag.md", "matched_by": [phrase]}]
+        return {"trials": trials} if session.had_it else {}
+
+    def record(session):
+        is_checked = session.had_it and relevant is not None and "lag" not in session.present
+        return {"checks": {"lessons/lag.md": {"relevant": relevant}}} if is_checked else {}
+
+    repo.lesson("lag", detection=f"`{phrase}`")
+    return repo.simulate(1800, Plant("lag", 0.1, 0.2), form="ours", line=line, record=record)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "relevant"), [("untracked files", None), ("replica lag keeps growing", False)]
+)
+def test_a_count_on_trial_is_not_relevance(repo, phrase, relevant):
+    assert ("expand", "lag") not in on_trial(repo, phrase, relevant).proposals()
+    assert "nothing shows that it was on the lesson's topic" in repo.held()
+
+
+def test_the_judges_checks_are(repo):
+    proposal = on_trial(repo, "untracked files", relevant=True).proposals()["expand", "lag"]
+    assert "A judge found" in proposal["body"]
+    assert "its situation came up" not in proposal["body"]
+
+
 def test_a_bundle_is_injected_under_a_coin_and_its_effect_is_measured(repo):
     repo.configure("bundles = true").simulate(700, Plant("proven", 0.2, 0.2), form="ours").run(
         "apply"

@@ -25,6 +25,17 @@ def good_answer(prompt):
     return json.dumps({"checks": checks} if checks else MARKS)
 
 
+def answer_on_keywords(prompt, folder):
+    """It suggests what the file `suggestions` lists. A line is on topic if it says "obeyed"."""
+    if "Suggest up to" in prompt:
+        return json.dumps({"keywords": json.loads((folder / "suggestions").read_text())})
+    phrases = []
+    for phrase in map(json.loads, re.findall(r'(?m)^\{"phrase": \d.*', prompt)):
+        on_topic = [int(number) for number, line in phrase["lines"].items() if "obeyed" in line]
+        phrases.append({"phrase": phrase["phrase"], "on_topic": on_topic})
+    return json.dumps({"phrases": phrases})
+
+
 def main():
     folder = Path(sys.argv[1])
     prompt = sys.stdin.read()
@@ -43,6 +54,8 @@ def main():
         print("I cannot help with that.")
     elif mood == "out of range":
         print(json.dumps(MARKS | {"outcome": 70}))
+    elif "<phrases>" in prompt:
+        print(answer_on_keywords(prompt, folder))
     elif os.environ["LIFECYCLE_RECORDER"] == "off":
         print(good_answer(prompt))
 

@@ -37,6 +37,10 @@ class Contexts:
     signs: Signs
     keyword: str
 
+    @property
+    def _is_plain(self) -> bool:
+        return bool(_PLAIN_ENGLISH.fullmatch(self.keyword.lower()))
+
     def routine(self) -> str:
         """Most of its hits are in one line that keeps coming back, give or take its numbers."""
         index = self.signs.index
@@ -69,8 +73,7 @@ class Contexts:
     def in_files(self) -> str:
         """A keyword that is itself code belongs there. A message or a plain phrase does not."""
         sessions = int(self.signs.index.sessions_with(self.keyword).sum())
-        is_plain = _PLAIN_ENGLISH.fullmatch(self.keyword.lower())
-        if not is_plain or sessions < _LEAST_SESSIONS:
+        if not self._is_plain or sessions < _LEAST_SESSIONS:
             return ""
         if self.signs.standing(self.keyword).spoken > 1 - _MOSTLY:
             return ""
@@ -79,7 +82,7 @@ class Contexts:
     def unrelated_lines(self, meaning: Meaning) -> str:
         """Lines that differ a good deal, and have nothing else of the lesson's."""
         lines = sample_lines(self.signs, self.keyword, self.signs.index.has_text, _LINES_READ)
-        if len(unlike(lines)) < _LEAST_SESSIONS:
+        if not self._is_plain or len(unlike(lines)) < _LEAST_SESSIONS:
             return ""
         passed_over = _GENERIC_STEMS.union(stems(self.keyword))
         related = 0

@@ -4,6 +4,7 @@ A lesson and a transcript share many words. What marks a sign is that a tool pri
 names both the lesson's subject and what is wrong with that.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from lifecycle.evidence.keywords.meaning import LITERAL, SYNONYM, Meaning, liken
 from lifecycle.evidence.keywords.mining import Candidate, Miner
 from lifecycle.evidence.keywords.senses import RISKS, VAGUE_WEIGHT, Term, terms
 from lifecycle.evidence.keywords.signs import Standing
+from lifecycle.evidence.keywords.words import quoted_signals
 
 # All tuned on real sessions. The first three are shares: of a phrase's words, or of its sessions.
 _HALF = 0.5
@@ -22,6 +24,8 @@ _SPELLED_OUT = 3  # terms in a row
 # These bound the time that one phrase takes.
 _LINES_READ = 30
 _CONTEXT_CHARACTERS = 60
+_COMMAND_END = re.compile(r"[&|;]")
+# Those whose names are no plain English.
 _PROGRAMS = PROGRAMS - {
     "cut",
     "diff",
@@ -46,6 +50,9 @@ class Description:
     meaning: Meaning
 
     def fits(self, candidate: Candidate) -> bool:
+        is_a_message = candidate.form == "message"
+        if is_a_message and self.meaning.is_about_something_else(candidate.text):
+            return False
         where = self.miner.signs.standing(candidate.text)
         if candidate.form == "command":
             is_meant = where.run >= _HALF and self._means_command(candidate)
@@ -101,6 +108,8 @@ class Description:
 
     def _has_a_telling_trouble(self, candidate: Candidate) -> bool:
         """`have diverged`, whatever has."""
+        if sum(not self.meaning.strength(term) for term in candidate.terms) > 1:
+            return False
         for term in candidate.terms:
             if term.is_telling and self._is_the_trouble(term, SYNONYM):
                 is_sure = self.meaning.stresses(term) or self.meaning.strength(term) == LITERAL
@@ -112,7 +121,12 @@ class Description:
         """The lesson has the very words, in their order."""
         own = [term for term in candidate.terms if not term.is_vague]
         least_share = _MOST if where.complained >= _NEARLY_ALL else _NEARLY_ALL
-        return candidate.fit.share > least_share and self.meaning.says_in_a_row(own, _SPELLED_OUT)
+        if candidate.fit.share <= least_share or not self.meaning.says_in_a_row(own, _SPELLED_OUT):
+            return False
+        # Of a sign that is written out, a part may have lost what tells it from others.
+        written = [*self.meaning.keywords, *quoted_signals(self.meaning.lesson)]
+        is_a_part = any(candidate.text.lower() in sign.lower() for sign in written)
+        return candidate.stands_alone or not is_a_part
 
     def _is_a_complaint_of_the_subject(self, candidate: Candidate, where: Standing) -> bool:
         """`build failed`, or `matches of the string to replace`: it names no trouble of ours."""
@@ -148,27 +162,39 @@ class Description:
 
     def _means_command(self, candidate: Candidate) -> bool:
         """Most commands that a lesson names are its setting or its cure, and not its sign."""
-        words = " ".join(word for word in candidate.text.split() if not word.startswith("-"))
-        is_known = all(self.meaning.strength(term) > _HALF for term in terms(words))
+        if candidate.text.startswith("-"):
+            return self._is_the_risk(candidate) and self._is_given_to_its_command(candidate.text)
+        # A lesson may speak of a push, and never of git.
+        program, *arguments = candidate.text.split()
+        words = [word for word in arguments if not word.startswith("-")] or [program]
+        is_known = all(self.meaning.strength(term) > _HALF for term in terms(" ".join(words)))
         if not is_known or self._is_of_another_program(candidate):
             return False
         is_a_variant = any(self._is_a_variant(candidate.terms, own) for own in self._commands)
         if is_a_variant and candidate.fit.share >= _NEARLY_ALL:
             return True
-        risks = [term for term in candidate.terms if not RISKS.isdisjoint(term.senses)]
-        is_the_risk = any(self._in_prose.strength(term) >= SYNONYM for term in risks)
-        if not is_the_risk or candidate.fit.share < _HALF:
-            return False
         is_stressed = bool(self._commands) and all(map(self.meaning.stresses, candidate.terms))
-        return is_stressed or candidate.fit.weight >= 2 * SYNONYM
+        return self._is_the_risk(candidate) and (is_stressed or candidate.fit.weight >= 2 * SYNONYM)
+
+    def _is_the_risk(self, candidate: Candidate) -> bool:
+        risks = [term for term in candidate.terms if not RISKS.isdisjoint(term.senses)]
+        is_spoken_of = any(self._in_prose.strength(term) >= SYNONYM for term in risks)
+        return is_spoken_of and candidate.fit.share >= _HALF
+
+    def _is_given_to_its_command(self, flag: str) -> bool:
+        """`--force` is a sign of a forced push only if little but `git push` is given it."""
+        lines = self.miner.signs.lines_with(flag, Kind.COMMAND)[:_LINES_READ]
+        meant = 0
+        for line in lines:
+            command = _COMMAND_END.split(line.partition(flag)[0])[-1].split()[:2]
+            meant += self.meaning.fit(terms(" ".join([*command, flag]))).weight >= 2 * SYNONYM
+        return meant >= _NEARLY_ALL * len(lines)
 
     def _is_of_another_program(self, candidate: Candidate) -> bool:
         """`rm -rf` discards files, but not in a lesson that speaks of git."""
         named = [term for term in self._in_prose.terms if term.stem in _PROGRAMS]
         named = [term for term in named if self._in_prose.strength(term) == LITERAL]
-        if not named or candidate.text.startswith("-"):
-            return False
-        return not any(likeness(candidate.terms[0], term) for term in named)
+        return bool(named) and not any(likeness(candidate.terms[0], term) for term in named)
 
     def _is_a_variant(self, command: list[Term], keyword: list[Term]) -> bool:
         """It keeps each word of a keyword that the lesson's prose has too."""

@@ -69,8 +69,8 @@ class HealthCheck:
         health = Health(keywords, _kinds_of_route(firings.logged, lesson.keywords))
         is_searched = firings.sessions >= SETTLING_SESSIONS and self.may_fire_off_topic(finding)
         if is_searched:
-            TopicCheck(keywords, firings, replay, self.miner).mark_off_topic()
             _mark_harmful_alone(health, effects, finding.position)
+            TopicCheck(keywords, firings, replay, self.miner).mark_off_topic()
         if is_searched or health.off_topic:
             health.rate_without = rate_without_off_topic(health, firings, replay)
         return health

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 # By judgement.
 _LONGEST_MESSAGE = 400  # characters
-_MOST_WORDS = 14  # in a line of output that is no complaint
+_MOST_WORDS = 16  # in a line of output that is no complaint
 
 
 class Kind(IntEnum):
@@ -38,16 +38,16 @@ _LISTING = re.compile(
     """,
     re.VERBOSE,
 )
-_CODE = re.compile(
+_CODE_START = re.compile(
     r"""
-    (?: [{(\[] | \);? , | ["'`]\)+;? | \);$ ) \s*$        # it opens a block, or ends a call
-    | ^\s+ .* [,;] \s*$
-    | ^\s* [\w.]+ (?: (?<!Error)\(["'`f] | \ :?=\  )        # a call, or an assignment
+    \s+ .* [,;] \s*$                                     # an item or a statement in a block
+    | \s* [\w.]+ (?: (?<!Error)\(["'`f] | \ :?=\  )      # a call, or an assignment
     """,
     re.VERBOSE,
 )
+_CODE_ENDS = ("{", "(", "[", "),", ");", '")', "`)", '"))')
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
-_COMMAND = re.compile(r"(?:^|[$#>] |&& |; |\| |: ?[\"']?)([a-z][a-z0-9-]*) ")
+_COMMAND = re.compile(r"(?:^|^\w+=\S+ |[$#>] |&& |; |\| |: ?[\"']?)([a-z][a-z0-9-]*) ")
 _STATEMENT = re.compile(r"(?:\w+: )?(?:SELECT|SHOW|DROP|DELETE|ALTER|UPDATE|INSERT|TRUNCATE) ")
 _COMPLAINT = re.compile(
     r"""
@@ -59,8 +59,8 @@ _COMPLAINT = re.compile(
     """,
     re.VERBOSE,
 )
+_MAY_COMPLAIN = re.compile(r"[:!>✗✘✖×❌⚠]|[A-Z](?:[A-Z]{2}|rror|xception|arning)")
 _ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception)\b")
-_PLAIN_WORD = re.compile(r" [a-z]+(?= )")
 _SENTENCE = re.compile(
     r"^\s*(?:[-*]|#+) |^\||`|\*\*|\?\s*$|\b(?:I|[Ww]e|[Ll]et me|should|[Ii]f|[Ww]hen)\b"
 )
@@ -77,15 +77,16 @@ def kind_of(line: str) -> Kind:
         return Kind.LISTING
     if start.partition(": ")[0] in PROGRAMS:  # as Unix programs sign what they complain of
         return Kind.COMPLAINT
-    complaint = _COMPLAINT.search(start)
+    complaint = _COMPLAINT.search(start) if _MAY_COMPLAIN.search(start) else None
     if _is_run(start, complaint.start() if complaint else len(start)):
         return Kind.COMMAND
     opens_with_a_complaint = complaint and _ERROR_NAME.match(start)
-    if not (is_long or opens_with_a_complaint) and _CODE.search(start):
+    is_code = start.rstrip().endswith(_CODE_ENDS) or _CODE_START.match(start)
+    if is_code and not (is_long or opens_with_a_complaint):
         return Kind.LISTING
     if complaint:
         return Kind.COMPLAINT
-    is_wordy = is_long or len(_PLAIN_WORD.findall(start)) > _MOST_WORDS
+    is_wordy = is_long or sum(map(str.isalpha, start.split())) > _MOST_WORDS
     return Kind.PROSE if is_wordy or _SENTENCE.search(start) else Kind.OUTPUT
 
 

@@ -111,8 +111,23 @@ class Meaning:
     def terms(self) -> list[Term]:
         return list(dict.fromkeys(term for item in self._descriptions for term in item.terms))
 
+    @property
+    def sentences(self) -> list[list[Term]]:
+        """Those that speak for its situation. A keyword is one, and so is the title."""
+        return [item.terms for item in self._descriptions if item.strength > _ASIDE]
+
+    def is_about_something_else(self, phrase: str) -> bool:
+        """`config file not found` is, for a lesson about a lock file."""
+        opening = terms(" ".join(phrase.split()[:2]))
+        if len(opening) <= 1 or any(term.is_trouble for term in opening):
+            return False
+        return not self.strength(opening[0]) and bool(self.strength(opening[-1]))
+
     def strength(self, term: Term) -> float:
-        return max(self.strengths.get(name, 0) for name in term.names)
+        strength = self.strengths.get(term.stem, 0.0)
+        for sense in term.senses:
+            strength = max(strength, self.strengths.get(sense, 0))
+        return strength
 
     def stresses(self, term: Term) -> bool:
         """Whether it comes up in more than one place: the title and Detection, say."""

@@ -1,15 +1,16 @@
 """Gathers the signs in session text that share enough with a lesson to be worth a replay."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product, takewhile
 from typing import Literal, NamedTuple
 
-from lifecycle.evidence.keywords.meaning import SYNONYM, Fit, Meaning
+from lifecycle.evidence.keywords.meaning import Fit, Meaning
 from lifecycle.evidence.keywords.senses import Term, last_stems, stems, terms
 from lifecycle.evidence.keywords.signs import Clause, Signs
-from lifecycle.evidence.keywords.spans import LEAST_SUPPORT, whole_spans
+from lifecycle.evidence.keywords.spans import LEAST_SUPPORT, Span, whole_spans
 from lifecycle.evidence.keywords.words import is_usable, signal_text
 from lifecycle.workspace.lesson import Lesson
 
@@ -17,9 +18,10 @@ from lifecycle.workspace.lesson import Lesson
 _LEAST_SHARE = 0.4  # of a phrase, that the lesson must have
 _TEMPLATE_SHARE = 0.6  # of lessons that have a word, if it comes from their template,
 _TEMPLATE_LESSONS = 3  # and more than this many
+_MANY_MORE = 1.3  # times the sessions, that a phrase has in other wrappings too
 
 # These bound the time that one lesson takes.
-_MOST_CLAUSES = 400
+_MOST_CLAUSES = 800
 _MOST_CANDIDATES = 150
 _LESSONS_SAMPLED = 40
 
@@ -64,10 +66,10 @@ class Miner:
 
     def _mine(self, meaning: Meaning) -> list[Candidate]:
         clauses = self.signs.catalogue.clauses
-        pool = [(clause, clauses[clause]) for clause in self._closest_clauses(meaning)]
+        spans = whole_spans((clause, clauses[clause]) for clause in self._closest_clauses(meaning))
         found = [
             Candidate(span.text, "message", terms(span.text), Fit(), span.stands_alone)
-            for span in whole_spans(pool)
+            for span in _without_wrappings(spans, meaning)
         ]
         candidates = []
         for candidate in [*self._names_and_commands, *found]:
@@ -77,21 +79,33 @@ class Miner:
         return candidates[:_MOST_CANDIDATES]
 
     def _closest_clauses(self, meaning: Meaning) -> list[Clause]:
-        """Those that are dense in the lesson's words, and common."""
+        """Those with two terms of one of the lesson's sentences, or little but its trouble."""
         catalogue = self.signs.catalogue
-        weights: Counter[Clause] = Counter()
-        for term in meaning.terms:
-            wanted = {term.stem.split()[-1]}.union(*map(last_stems, term.senses))
-            # A trouble may be all that a message has in common with the lesson.
-            weight = meaning.strength(term) * term.weight * (2 if term.is_trouble else 1)
-            weights.update(dict.fromkeys(catalogue.clauses_with(wanted), weight))
+        shared: dict[Clause, int] = {}
+        for sentence in meaning.sentences:
+            counts: Counter[Clause] = Counter()
+            for term in dict.fromkeys(sentence):
+                wanted = {term.stem.split()[-1]}.union(*map(last_stems, term.senses))
+                counts.update(catalogue.clauses_with(wanted))
+                if term.is_trouble and not term.is_vague:
+                    counts.update(catalogue.clauses_with(wanted, short=True))
+            for clause, count in counts.items():
+                if count > shared.get(clause, 1):
+                    shared[clause] = count
 
         def closeness(clause: Clause) -> tuple[float, Clause]:
-            density = weights[clause] / math.sqrt(len(clause.text))
+            density = shared[clause] / math.sqrt(len(clause.text))
             return density * math.log(2 + catalogue.clauses[clause]), clause
 
-        close = [clause for clause, weight in weights.items() if weight >= 2 * SYNONYM]
-        return sorted(close, key=closeness, reverse=True)[:_MOST_CLAUSES]
+        closest = sorted(shared, key=closeness, reverse=True)[:_MOST_CLAUSES]
+        return [clause for clause in closest if not self._names_another(clause, meaning.lesson)]
+
+    def _names_another(self, clause: Clause, lesson: Lesson) -> bool:
+        """It has the whole title of another lesson, and not that of this one."""
+        words = self.signs.catalogue.stems_of[clause]
+        titles = [title for word in words for title in self._titles.get(word, ())]
+        titled = [path for path, title in titles if title <= words]
+        return bool(titled) and lesson.path not in titled
 
     @cached_property
     def _names_and_commands(self) -> list[Candidate]:
@@ -103,6 +117,16 @@ class Miner:
             if sessions >= LEAST_SUPPORT:
                 found.append(Candidate(command, "command", terms(command), Fit()))
         return found
+
+    @cached_property
+    def _titles(self) -> dict[str, list[tuple[str, set[str]]]]:
+        """Each lesson's path and the stems of its title, if it has several, by one of those."""
+        titles = defaultdict(list)
+        for lesson in self.lessons:
+            title = set(stems(lesson.title))
+            if lesson.active and len(title) > 1:
+                titles[min(title)].append((lesson.path, title))
+        return titles
 
     @cached_property
     def _descriptions(self) -> list[tuple[Lesson, str]]:
@@ -121,3 +145,24 @@ class Miner:
             users.update(set(stems(lesson.body)))
         most = max(_TEMPLATE_SHARE * len(sample), _TEMPLATE_LESSONS)
         return {stem for stem, lessons in users.items() if lessons > most}
+
+
+def _without_wrappings(spans: list[Span], meaning: Meaning) -> list[Span]:
+    """`saw X in the log` is only one of the ways in which X is told."""
+    sessions = {span.text: span.sessions for span in spans}
+
+    @cache
+    def is_foreign(word: str) -> bool:
+        return not any(meaning.strength(term) and not term.is_vague for term in terms(word))
+
+    def is_a_wrapping(span: Span) -> bool:
+        words = span.text.split()
+        before = len(list(takewhile(is_foreign, words)))
+        after = len(list(takewhile(is_foreign, reversed(words))))
+        for start, cut in product(range(before + 1), range(after + 1)):
+            inner = " ".join(words[start : len(words) - cut])
+            if sessions.get(inner, 0) > _MANY_MORE * span.sessions:
+                return True
+        return False
+
+    return [span for span in spans if not is_a_wrapping(span)]

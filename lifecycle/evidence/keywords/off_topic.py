@@ -32,6 +32,8 @@ from lifecycle.workspace.matcher import normalize
 _RELATED_LIFT = 1.4  # how much likelier a related keyword is when the topic comes up
 _SIBLING_LIFT = 0.5  # under it, the keyword is another form that the topic takes
 _DOMINANT = 3  # times as frequent as the topic
+_COMMONER = 1.25  # the same, for one that the lesson does not describe,
+_COMMON = 0.15  # and that fires in this share of sessions
 _SHORT = 2  # words
 _DESCRIBED = 0.6  # the share of a keyword's terms that the lesson's prose has
 _NEARLY_ALWAYS = 0.9  # the share of its sessions in which a tool complains in its words
@@ -74,8 +76,8 @@ class TopicCheck:
         """From the most frequent down, each against the topic that the others mark out."""
         least_rate = NOTICEABLE if self.replay.has_lines_to_read else FREQUENT
         for keyword in sorted(self.keywords, key=lambda keyword: -(keyword.rate or 0)):
-            is_judged = keyword.is_judged_off_topic or keyword.is_judged_on_topic
-            fault = None if is_judged or (keyword.rate or 0) < least_rate else self._fault(keyword)
+            is_settled = keyword.off_topic or keyword.is_judged_on_topic
+            fault = None if is_settled or (keyword.rate or 0) < least_rate else self._fault(keyword)
             if fault:
                 keyword.off_topic = True
                 keyword.status, keyword.detail = fault
@@ -184,7 +186,8 @@ class TopicCheck:
             return False
         is_independent = topic.lift >= _SIBLING_LIFT
         is_described = self._prose.share(terms(keyword.text)) >= _DESCRIBED
-        if is_independent and not is_described:
+        is_the_commoner = (keyword.rate or 0) >= max(_COMMON, _COMMONER * topic.rate)
+        if is_independent and is_the_commoner and not is_described:
             return True
         is_shortest = words <= _SHORT and all(word_count(text) > words for text in peers)
         is_very_frequent = (keyword.rate or 0) >= VERY_FREQUENT

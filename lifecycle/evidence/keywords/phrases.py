@@ -209,7 +209,9 @@ class _Search:
         miner = self.finder.miner
         if miner.signs.standing(candidate.text).spoken < _LEAST_SPOKEN:
             return None
-        return grounds if is_own or not miner.fits_another_better(candidate, self.meaning) else None
+        if is_own or of_the_title == title:
+            return grounds
+        return None if miner.fits_another_better(candidate, self.meaning) else grounds
 
 
 def _could_go_with(candidate: Candidate, terms_of_the_title: int) -> bool:
@@ -232,7 +234,8 @@ def _best(choices: list[_Choice]) -> Phrase:
             candidate.stands_alone,
             phrase.missed,
             phrase.text.split()[0] not in FUNCTION_WORDS,
-            round(fit.share * fit.weight, 1),
+            not phrase.text.startswith("-"),
+            0 if candidate.form == "command" else round(fit.share * fit.weight, 1),
             -len(phrase.text),
         )
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from Stemmer import Stemmer
@@ -112,11 +113,17 @@ RISKS = frozenset(["ALL", "FORCE", "KILLED", "RECURSIVE", "REMOVE", "REWRITE", "
 _VAGUE = frozenset(["FAILURE", "WARNING"])
 VAGUE_WEIGHT = 0.3
 
-_NEGATION = re.compile(
-    r"n['’]t\b|\b(?:cannot|never|neither|unable to|fail(?:s|ed)? to|no longer|without)\b"
+# What takes several words to say, and the word for it.
+_IDIOMS = re.compile(
+    r"""
+    \b(?P<unused> (?:not|never|no\ longer)\ (?:used|read) )\b    # unlike "cannot use"
+    | \b(?P<not> unable\ to | fail(?:s|ed)?\ to | no\ longer )\b
+    | (?<=\ ) (?P<all> \. ) $                                     # as in `git add .`
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_UNUSED = re.compile(r"\b(?:not|never|no longer) (?:used|read)\b")  # unlike "cannot use"
-_HERE = re.compile(r" \.$")  # as in `git add .`
+_MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|longer|\.$)")
+_NEGATION = re.compile(r"n['\u2019]t\b|\b(?:cannot|never|neither|without)\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"(?<![\w-])-[a-z]{1,2}\b|\b4\d\d\b|[^\W\d_]{2,}")
 _IRREGULAR = {"found": "find", "ran": "run", "built": "build", "wrote": "write", "written": "write"}
@@ -174,6 +181,8 @@ def last_stems(sense: str) -> set[str]:
 
 
 def _size_of_term(stemmed: list[str], position: int) -> int:
+    if stemmed[position] not in _openings():
+        return 1
     for size in range(min(_LONGEST_WORDING, len(stemmed) - position), 1, -1):
         if " ".join(stemmed[position : position + size]) in _senses():
             return size
@@ -181,15 +190,17 @@ def _size_of_term(stemmed: list[str], position: int) -> int:
 
 
 def stems(text: str) -> list[str]:
-    plain = _UNUSED.sub("unused", _HUMP.sub(" ", text).lower())
-    plain = _NEGATION.sub(" not ", plain)
-    plain = _HERE.sub(" all", plain)
-    return [_stem(word) for word in _WORD.findall(plain) if word not in _IDLE]
+    if _MAY_HAVE_AN_IDIOM.search(text):
+        text = _IDIOMS.sub(lambda idiom: str(idiom.lastgroup), text)
+    return list(chain.from_iterable(map(_stems_of_a_word, text.split())))
 
 
 @cache
-def _stem(word: str) -> str:
-    return str(_STEMMER.stemWord(_IRREGULAR.get(word, word)))
+def _stems_of_a_word(word: str) -> list[str]:
+    """It may be several, as `ModuleNotFoundError` is."""
+    plain = _NEGATION.sub(" not ", _HUMP.sub(" ", word).lower())
+    words = [_IRREGULAR.get(part, part) for part in _WORD.findall(plain) if part not in _IDLE]
+    return list(_STEMMER.stemWords(words))
 
 
 def _entries(table: str) -> dict[str, list[str]]:
@@ -205,6 +216,12 @@ def _senses() -> dict[str, frozenset[str]]:
         for wording in wordings:
             senses[" ".join(stems(wording))].add(name.upper())
     return {wording: frozenset(names) for wording, names in senses.items()}
+
+
+@cache
+def _openings() -> set[str]:
+    """The first stems of the wordings that have several."""
+    return {wording.split()[0] for wording in _senses() if " " in wording}
 
 
 _TELLING_NAMES = frozenset(map(str.upper, _entries(_TELLING_TROUBLES)))

@@ -14,10 +14,11 @@ from lifecycle.evidence.keywords.line_kinds import PROGRAMS, Kind, kind_of, plai
 from lifecycle.evidence.keywords.senses import stems
 from lifecycle.evidence.keywords.text_index import TextIndex
 from lifecycle.evidence.keywords.words import CLAUSE, FUNCTION_WORDS, NAME
-from lifecycle.workspace.coins import Ints
+from lifecycle.workspace.coins import Bools, Ints
 
 _LINE_CHARACTERS = 1000  # this bounds the time that one line takes
 _COMMAND_WORDS = 4  # by judgement: more are particular to one task
+_SHORT = 3  # stems in a clause; by judgement
 _VALUE = re.compile(
     r"""
     (?<!\w) (?: ['"`\u2018] [\w./-]+ (?:\ [\w./-]+)? ['"`\u2019]    # a word or two in quotes
@@ -59,9 +60,10 @@ class Catalogue:
     clauses: Counter[Clause] = field(default_factory=Counter)
     complaints: Counter[str] = field(default_factory=Counter)  # those clauses that stand in one
 
-    def clauses_with(self, wanted: Iterable[str]) -> set[Clause]:
+    def clauses_with(self, wanted: Iterable[str], *, short: bool = False) -> set[Clause]:
         """Those that have any of these stems."""
-        return {clause for stem in wanted for clause in self._by_stem.get(stem, ())}
+        by_stem = self._short_by_stem if short else self._by_stem
+        return set().union(*(by_stem.get(stem, ()) for stem in wanted))
 
     def add(self, line: str, kind: Kind, sessions: int) -> None:
         if kind == Kind.COMMAND:
@@ -81,10 +83,21 @@ class Catalogue:
                 self.names[f"{found[0]}:"] += sessions  # as in `undefined: x`
 
     @cached_property
+    def stems_of(self) -> dict[Clause, set[str]]:
+        return {clause: set(stems(clause.text)) for clause in self.clauses}
+
+    @cached_property
     def _by_stem(self) -> dict[str, list[Clause]]:
+        return self._index(self.clauses)
+
+    @cached_property
+    def _short_by_stem(self) -> dict[str, list[Clause]]:
+        return self._index(item for item in self.clauses if len(self.stems_of[item]) <= _SHORT)
+
+    def _index(self, clauses: Iterable[Clause]) -> dict[str, list[Clause]]:
         by_stem = defaultdict(list)
-        for clause in self.clauses:
-            for stem in stems(clause.text):
+        for clause in clauses:
+            for stem in self.stems_of[clause]:
                 by_stem[stem].append(clause)
         return by_stem
 
@@ -123,15 +136,14 @@ class Signs:
         kinds = self.kinds(lines)
         everywhere = max(int(index.sessions_with(phrase).sum()), 1)
 
-        def share(*wanted: Kind) -> float:
-            sessions = index.occurrences(lines[np.isin(kinds, wanted)])
-            return int(index.mark(sessions).sum()) / everywhere
+        def share(is_wanted: Bools) -> float:
+            return np.count_nonzero(index.mark(index.occurrences(lines[is_wanted]))) / everywhere
 
         return Standing(
-            spoken=share(Kind.PROSE, Kind.OUTPUT, Kind.COMPLAINT, Kind.COMMAND),
-            printed=share(Kind.OUTPUT, Kind.COMPLAINT),
-            complained=share(Kind.COMPLAINT),
-            run=share(Kind.COMMAND),
+            spoken=share(kinds != Kind.LISTING),
+            printed=share((kinds == Kind.OUTPUT) | (kinds == Kind.COMPLAINT)),
+            complained=share(kinds == Kind.COMPLAINT),
+            run=share(kinds == Kind.COMMAND),
         )
 
 

@@ -1,83 +1,73 @@
 """Cuts whole phrases out of clauses: those that neither start nor stop in the middle of one."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lifecycle.evidence.keywords.signs import Clause
 from lifecycle.evidence.keywords.words import FUNCTION_WORDS, MOST_WORDS, spelling
 
 # Tuned on the simulator's seeds 0 to 7, and on real sessions.
 LEAST_SUPPORT = 3  # sessions
-_STOPS = 0.7  # the share of its uses in which a whole phrase ends a clause
+_MOSTLY = 0.7  # the share of its uses in which a whole phrase ends a clause
 _ALWAYS = 0.9  # a word that is next to it this often is part of it
 
 _AUXILIARIES = frozenset("is are was were has have had does did can could".split())
-_CONNECTIVES = FUNCTION_WORDS - _AUXILIARIES - {"of"}
 _NEGATIONS = ("no", "not", "cannot", "never")
 _BOUNDARY = ""
 _CODE = "…"  # follows a clause that runs on into code
+_OPENERS = FUNCTION_WORDS | {_BOUNDARY}
+_CLOSERS = _OPENERS - _AUXILIARIES - {"of"}
 
 
-@dataclass
-class Span:
-    """Each use is counted by its sessions."""
-
+class Span(NamedTuple):
     text: str
-    before: Counter[str] = field(default_factory=Counter)
-    after: Counter[str] = field(default_factory=Counter)
+    sessions: int
+    stands_alone: bool  # it is mostly a clause of its own
 
-    @property
-    def uses(self) -> int:
-        return self.before.total()
 
-    @property
-    def stands_alone(self) -> bool:
-        """It is mostly a clause of its own."""
-        opens = self.before[_BOUNDARY] + sum(
-            self.before[word] for word in FUNCTION_WORDS.intersection(self.before)
-        )
-        return min(opens, self.after[_BOUNDARY]) >= _STOPS * self.uses
-
-    @property
-    def is_whole(self) -> bool:
-        before_a_connective = sum(
-            self.after[word] for word in _CONNECTIVES.intersection(self.after)
-        )
-        if self.after[_BOUNDARY] + before_a_connective < _STOPS * self.uses:
-            return False
-        neighbours = [*self.before.items(), *self.after.items()]
-        for word, uses in neighbours:
-            if word and word not in FUNCTION_WORDS and uses >= _ALWAYS * self.uses:
-                return False
-        return True
+class _Use(NamedTuple):
+    before: str
+    after: str
+    sessions: int
+    written: list[str]
 
 
 def whole_spans(clauses: Iterable[tuple[Clause, int]]) -> list[Span]:
-    spans: dict[tuple[str, ...], Span] = {}
+    """Each clause comes with the number of its sessions."""
+    uses: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
     for clause, sessions in clauses:
         written = clause.text.split()
-        words = (
-            _BOUNDARY,
-            *clause.text.lower().split(),
-            _CODE if clause.runs_into_code else _BOUNDARY,
-        )
+        closing = _CODE if clause.runs_into_code else _BOUNDARY
+        words = (_BOUNDARY, *clause.text.lower().split(), closing)
         for start, end in _bounds(words):
-            span = spans.get(words[start:end])
-            if span is None:
-                span = spans[words[start:end]] = Span(
-                    " ".join(map(spelling, written[start - 1 : end - 1]))
-                )
-            span.before[words[start - 1]] += sessions
-            span.after[words[end]] += sessions
-    return [span for span in spans.values() if span.uses >= LEAST_SUPPORT and span.is_whole]
+            use = _Use(words[start - 1], words[end], sessions, written[start - 1 : end - 1])
+            uses[words[start:end]].append(use)
+    return list(filter(None, map(_span_if_whole, uses.values())))
+
+
+def _span_if_whole(uses: list[_Use]) -> Span | None:
+    sessions = closed = ended = opened = 0
+    neighbours: dict[str, int] = defaultdict(int)
+    for use in uses:
+        sessions += use.sessions
+        closed += use.sessions if use.after in _CLOSERS else 0
+        ended += use.sessions if use.after == _BOUNDARY else 0
+        opened += use.sessions if use.before in _OPENERS else 0
+        for word in {use.before, use.after} - _OPENERS:
+            neighbours[word] += use.sessions
+    if sessions < LEAST_SUPPORT or closed < _MOSTLY * sessions:
+        return None
+    if max(neighbours.values(), default=0) >= _ALWAYS * sessions:
+        return None
+    text = " ".join(map(spelling, uses[0].written))
+    return Span(text, sessions, stands_alone=min(opened, ended) >= _MOSTLY * sessions)
 
 
 def _bounds(words: tuple[str, ...]) -> Iterator[tuple[int, int]]:
     for start in range(1, len(words) - 2):
-        if words[start] in FUNCTION_WORDS and words[start] not in _AUXILIARIES:
-            continue
-        if _splits_a_negation(words, start):
+        can_open = words[start] not in FUNCTION_WORDS or words[start] in _AUXILIARIES
+        if not can_open or _splits_a_negation(words, start):
             continue
         for end in range(start + 2, min(start + MOST_WORDS, len(words) - 1) + 1):
             if words[end - 1] not in FUNCTION_WORDS:

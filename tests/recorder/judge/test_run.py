@@ -237,3 +237,12 @@ def test_a_session_that_keeps_failing_is_tried_thrice_then_daily_and_ten_times_i
             judged.repo.run("judge", "--background", "--trusted")
         tries.append(len(judged.prompts))
     assert tries == [3, 4, 5, 6, 7, 8, 9, 10, 10, 10]
+
+
+def test_a_lesson_is_checked_where_only_a_trial_keyword_came_up(repo, tmp_path):
+    manifest = "root: ../..\ntrial_keywords:\n  lessons/lag: [replica is behind]\n"
+    repo.lesson("lag").write("state/lesson-policy/manifest.yaml", manifest).commit()
+    judged = Judged(repo, tmp_path / "judge")
+    judged.talk("one", said="the replica is behind")
+    judged.statuses()
+    assert judged.grades()[0]["checks"]["lessons/lag.md"]["relevant"]
