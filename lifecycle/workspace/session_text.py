@@ -6,6 +6,7 @@ from lifecycle.workspace.transcripts import both_ends
 
 _RESULT_CHARACTERS = 1600  # gptme-contrib's hook reads only 800 characters of a result
 _SESSION_CHARACTERS = 512 * 1024
+_ESCAPED_NEWLINE = "\\n"
 
 
 class Layer(IntEnum):
@@ -25,6 +26,8 @@ class SessionText:
     def add(self, text: str, layer: Layer = Layer.MATCHED) -> None:
         if self.characters > _SESSION_CHARACTERS:
             return
+        if text.count(_ESCAPED_NEWLINE) > text.count("\n") + 1:  # output that is wrapped in JSON
+            text = text.replace(_ESCAPED_NEWLINE, "\n")
         for line in text.splitlines():
             known = self.lines.get(line)
             if known is None:
