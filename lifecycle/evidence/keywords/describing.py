@@ -7,13 +7,15 @@ names both the lesson's subject and what is wrong with that.
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from lifecycle.evidence.keywords.line_kinds import PROGRAMS, Kind
 from lifecycle.evidence.keywords.meaning import LITERAL, SYNONYM, Meaning, likeness
 from lifecycle.evidence.keywords.mining import Candidate, Miner
-from lifecycle.evidence.keywords.senses import RISKS, VAGUE_WEIGHT, Term, terms
+from lifecycle.evidence.keywords.senses import RISKS, WHOLE_SITUATIONS, Term, terms
 from lifecycle.evidence.keywords.signs import Standing
-from lifecycle.evidence.keywords.words import quoted_signals
+from lifecycle.evidence.keywords.speakers import is_said_by_another
+from lifecycle.evidence.keywords.words import quoted_signals, signal_text
 
 # All tuned on real sessions. The first three are shares: of a phrase's words, or of its sessions.
 _HALF = 0.5
@@ -24,22 +26,10 @@ _SPELLED_OUT = 3  # terms in a row
 # These bound the time that one phrase takes.
 _LINES_READ = 30
 _CONTEXT_CHARACTERS = 60
+_FLAG_OR_STATEMENT = re.compile(r"(?:^| )-|^[A-Z]")
 _COMMAND_END = re.compile(r"[&|;]")
-# Those whose names are no plain English.
-_PROGRAMS = PROGRAMS - {
-    "cut",
-    "diff",
-    "sort",
-    "find",
-    "go",
-    "head",
-    "just",
-    "kill",
-    "make",
-    "sleep",
-    "tail",
-    "timeout",
-}
+_PLAIN_WORDS = "cut diff export find go head just kill make sleep sort tail timeout touch"
+_PROGRAMS = PROGRAMS.difference(_PLAIN_WORDS.split())  # whose names mean nothing else
 
 
 @dataclass(frozen=True)
@@ -54,6 +44,8 @@ class Description:
         if is_a_message and self.meaning.is_about_something_else(candidate.text):
             return False
         where = self.miner.signs.standing(candidate.text)
+        if is_a_message and where.run >= _NEARLY_ALL and where.complained < _HALF:
+            return False  # the agent has it echoed
         if candidate.form == "command":
             is_meant = where.run >= _HALF and self._means_command(candidate)
         elif candidate.form == "name":
@@ -63,12 +55,20 @@ class Description:
         else:
             is_meant = (
                 self._has_subject_and_trouble(candidate, where)
-                or self._has_a_telling_trouble(candidate)
+                or self._has_a_telling_trouble(candidate, where)
                 or self._is_spelled_out(candidate, where)
                 or self._is_a_complaint_of_the_subject(candidate, where)
                 or self._follows_the_subject(candidate, where)
             )
-        return is_meant and not self.miner.fits_another_better(candidate, self.meaning)
+        return is_meant and not self._belongs_elsewhere(candidate)
+
+    def _belongs_elsewhere(self, candidate: Candidate) -> bool:
+        lesson = self.meaning.lesson
+        lines = self.miner.signs.lines_with(candidate.text, Kind.COMPLAINT)[:_LINES_READ]
+        description = f"{lesson.title} {signal_text(lesson) or lesson.rule}"
+        if candidate.form != "command" and is_said_by_another(lines, description):
+            return True
+        return self.miner.fits_another_better(candidate, self.meaning)
 
     def _means_name(self, candidate: Candidate) -> bool:
         own = [term for term in candidate.terms if not term.is_vague]
@@ -77,15 +77,23 @@ class Description:
         if candidate.text.endswith(":"):  # one plain word, such as `undefined:`
             return all(self._is_the_trouble(term, LITERAL) for term in own)
         if all(term.is_trouble for term in own):  # `SyntaxError`
-            return candidate.fit.trouble >= SYNONYM
+            return all(map(self._is_a_situation, own))
         if any(term.is_trouble for term in own):  # `ModuleNotFoundError`
             return candidate.fit.both >= SYNONYM
         is_sure = len(own) > 1 or self.meaning.strength(own[0]) == LITERAL
         return (is_sure or self.meaning.repeats(own[0])) and self._is_said_to_fail(candidate)
 
+    def _is_a_situation(self, term: Term) -> bool:
+        """A tool that "refuses" a command has not met `ECONNREFUSED`."""
+        senses = term.senses & WHOLE_SITUATIONS
+        is_meant = any(self.meaning.strengths.get(sense, 0) >= SYNONYM for sense in senses)
+        return is_meant or self.meaning.strength(term) == LITERAL
+
     def _is_said_to_fail(self, candidate: Candidate) -> bool:
-        """Its subject and some word of failure stand together in one of the lesson's clauses."""
-        return candidate.fit.subject >= SYNONYM and candidate.fit.trouble >= SYNONYM * VAGUE_WEIGHT
+        """Its subject and some word of failure stand together in one of the lesson's sentences."""
+        fit = candidate.fit
+        is_together = fit.subject >= SYNONYM and fit.trouble > 0
+        return is_together and not self.meaning.gives_a_cause
 
     def _has_subject_and_trouble(self, candidate: Candidate, where: Standing) -> bool:
         """`unknown column`, for "a query names a column that does not exist"."""
@@ -94,11 +102,24 @@ class Description:
             is_all_there = (
                 fit.share > _NEARLY_ALL and fit.subject > LITERAL and fit.trouble >= SYNONYM
             )
-            return is_all_there or (fit.both >= SYNONYM and fit.share >= _MOST)
+            return is_all_there or (
+                fit.both >= SYNONYM
+                and fit.share >= _MOST
+                and not self._lacks_something_else(candidate)
+            )
         is_a_mere_none = any(term.stem == "no" for term in candidate.terms)  # `no matches found`
+        if any(set(terms(keyword)) < set(candidate.terms) for keyword in self.meaning.keywords):
+            is_a_mere_none = False
         if fit.both < SYNONYM or not candidate.stands_alone or is_a_mere_none:
             return False
         return fit.share > _NEARLY_ALL or (fit.share >= _HALF and self._fills_its_lines(candidate))
+
+    def _lacks_something_else(self, candidate: Candidate) -> bool:
+        """`no overload matches` is not about what a lesson calls "no match"."""
+        for term, following in pairwise(candidate.terms):
+            if term.stem == "no" and not self.meaning.strength(following):
+                return True
+        return False
 
     def _fills_its_lines(self, candidate: Candidate) -> bool:
         """But for values, as in `First differing element 3:`."""
@@ -106,9 +127,10 @@ class Description:
         filled = sum(terms(line) == candidate.terms for line in lines)
         return filled >= _NEARLY_ALL * len(lines)
 
-    def _has_a_telling_trouble(self, candidate: Candidate) -> bool:
+    def _has_a_telling_trouble(self, candidate: Candidate, where: Standing) -> bool:
         """`have diverged`, whatever has."""
-        if sum(not self.meaning.strength(term) for term in candidate.terms) > 1:
+        foreign = sum(not self.meaning.strength(term) for term in candidate.terms)
+        if foreign > (1 if where.complained >= _HALF else 0):
             return False
         for term in candidate.terms:
             if term.is_telling and self._is_the_trouble(term, SYNONYM):
@@ -141,7 +163,8 @@ class Description:
         repeated = list(filter(self.meaning.repeats, candidate.terms))
         if len(repeated) > 1 and self.meaning.says_in_a_row(candidate.terms, 2):
             return True
-        is_plain = self._is_said_to_fail(candidate) or repeated == candidate.terms
+        says_what_it_is = candidate.text.startswith("is ") and repeated == candidate.terms
+        is_plain = self._is_said_to_fail(candidate) or says_what_it_is
         return (bool(repeated) and is_plain and is_whole_in_the_lesson) or fit.subject > 2 * LITERAL
 
     def _follows_the_subject(self, candidate: Candidate, where: Standing) -> bool:
@@ -162,6 +185,8 @@ class Description:
 
     def _means_command(self, candidate: Candidate) -> bool:
         """Most commands that a lesson names are its setting or its cure, and not its sign."""
+        if not self._commands and not _FLAG_OR_STATEMENT.search(candidate.text):
+            return False
         if candidate.text.startswith("-"):
             return self._is_the_risk(candidate) and self._is_given_to_its_command(candidate.text)
         # A lesson may speak of a push, and never of git.
@@ -187,7 +212,10 @@ class Description:
         meant = 0
         for line in lines:
             command = _COMMAND_END.split(line.partition(flag)[0])[-1].split()[:2]
-            meant += self.meaning.fit(terms(" ".join([*command, flag]))).weight >= 2 * SYNONYM
+            verb = " ".join([word for word in command if word.isalpha()][-1:])
+            is_known = all(map(self.meaning.strength, terms(verb)))
+            fit = self.meaning.fit(terms(" ".join([*command, flag])))
+            meant += is_known and fit.weight >= 2 * SYNONYM
         return meant >= _NEARLY_ALL * len(lines)
 
     def _is_of_another_program(self, candidate: Candidate) -> bool:
@@ -204,9 +232,10 @@ class Description:
 
     @cached_property
     def _commands(self) -> list[list[Term]]:
-        """Those of its keywords that are commands."""
+        """Those of its keywords that are commands, and not the names of files."""
         signs = self.miner.signs
-        return [terms(text) for text in self.meaning.keywords if signs.standing(text).run >= _HALF]
+        shaped = [text for text in self.meaning.keywords if " " in text or "." not in text]
+        return [terms(text) for text in shaped if signs.standing(text).run >= _HALF]
 
     @cached_property
     def _in_prose(self) -> Meaning:

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 # By judgement.
 _LONGEST_MESSAGE = 400  # characters
+_OPENING = 120  # characters of a longer line, in which it must be marked as a complaint
 _MOST_WORDS = 16  # in a line of output that is no complaint
 
 
@@ -32,7 +33,7 @@ _LISTING = re.compile(
     \s*\d+ (?:→|\t|\ ?\||[:-](?!\d))                # numbered, by a reader or by grep
     | [^\s:]+\.\w+ (?: -\d+- | :\d+:(?!\d|\ \S) | :(?![\d ]) )   # found by grep in a named file
     | \+ [\s\w/#*] | - (?:\t|\ \ |[\w/#*]) | @@     # a diff
-    | \s* (?://|/\*|\#\ |```) | \s+\*\            # a comment
+    | \s* (?:[}\])]|//|/\*|\#\ |```) | \s+\*\            # a comment
     | \s* (?:return|raise|throw|except|catch|if|elif|else|for|def|func|class|const|let|var|import
             |from|export|assert|await|case)\b [ (:]
     """,
@@ -53,7 +54,8 @@ _COMPLAINT = re.compile(
     r"""
     (?i: \b(?:error|fatal|warning|warn|err|failed|failure|panic|hint)s?\b [\]>]? (?:\ \S+){0,2} [:!]
          | _error> )
-    | (?:Error|Exception|Warning)\b | \b(?:ERROR|FAIL|FAILED|FATAL|WARN|WARNING|CONFLICT|ERR)\b
+    | (?:Error|Exception|Warning) (?:[:(]|\ \[|\s*$)
+    | \b(?:ERROR|FAIL|FAILED|FATAL|WARN|WARNING|CONFLICT|ERR)\b | \bERR_ | \b(?:npm|thrown:)\ (?:error|")
     | \bline\ \d+:\  | ^\s*[✗✘✖×❌⚠] | :\d+:\d+:?\  | \(\d+,\d+\):\  | ^\s*\d+:\d+\ \  | ^E:?\s
     | ^[a-z/.][\w/.-]*:\ .*:\    # `prog: x: reason`
     """,
@@ -61,8 +63,14 @@ _COMPLAINT = re.compile(
 )
 _MAY_COMPLAIN = re.compile(r"[:!>✗✘✖×❌⚠]|[A-Z](?:[A-Z]{2}|rror|xception|arning)")
 _ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception)\b")
-_SENTENCE = re.compile(
-    r"^\s*(?:[-*]|#+) |^\||`|\*\*|\?\s*$|\b(?:I|[Ww]e|[Ll]et me|should|[Ii]f|[Ww]hen)\b"
+_PROSE = re.compile(
+    r"""
+    ^\s*(?:[-*]|\#+)\  | ^\| | ` | \*\*                 # Markdown
+    | \?\s*$ | \b(?:I|[Ww]e|[Ll]et\ me|should|[Ii]f|[Ww]hen)\b
+    | ^[0-9a-f]{7,40}\  | ^\s*[✓✔√] | ^\s*\(pass\)      # the title of a commit, or of a test
+    | ^\s\s+[a-z]                                       # the middle of a comment or of settings
+    """,
+    re.VERBOSE,
 )
 
 
@@ -84,10 +92,10 @@ def kind_of(line: str) -> Kind:
     is_code = start.rstrip().endswith(_CODE_ENDS) or _CODE_START.match(start)
     if is_code and not (is_long or opens_with_a_complaint):
         return Kind.LISTING
-    if complaint:
+    if complaint and not (is_long and complaint.start() > _OPENING):
         return Kind.COMPLAINT
     is_wordy = is_long or sum(map(str.isalpha, start.split())) > _MOST_WORDS
-    return Kind.PROSE if is_wordy or _SENTENCE.search(start) else Kind.OUTPUT
+    return Kind.PROSE if is_wordy or _PROSE.search(start) else Kind.OUTPUT
 
 
 def _is_run(line: str, end: int) -> bool:

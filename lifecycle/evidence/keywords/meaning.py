@@ -13,11 +13,17 @@ from lifecycle.workspace.lesson import Lesson
 
 _SENTENCE_END = re.compile(r"[.;!?]\s|\n\s*(?:[-*]|\d+\.)\s|\n\s*\n")
 
-# A clause that opens with a pronoun goes on about the same thing.
+# A clause that opens with a pronoun or a verb goes on about the same thing. A preposition ends one
+# too: in "finds no tests for the path", it is not the path that is missing.
 _CLAUSE_END = re.compile(
-    r"(?:: |, (?:or|and|but) |\b(?:that|because|since|when|while|after|before|saying|so)\b)"
-    r"(?! *(?:it|they|this|is|are|was|were|does|do|did|has|have|cannot|can)\b)"
+    r"""
+    (?: [:,]\  | \b(?:that|because|since|when|while|after|before|saying)\b
+               | \b(?:for|with|from|at(?!\ all)|by|through|about|against)\b )
+    (?! \ * (?:and\ |or\ )? (?:it|they|this|is|are|was|were|does|do|did|has|have|cannot|can)\b )
+    """,
+    re.VERBOSE,
 )
+_CAUSE = re.compile(r"\b(?:because|since|due to)\b")
 
 # How far a word speaks for the situation, where one of Detection or of a keyword has 1. Titles and
 # rules mostly name the cure. Tuned on real sessions.
@@ -115,6 +121,11 @@ class Meaning:
     def sentences(self) -> list[list[Term]]:
         """Those that speak for its situation. A keyword is one, and so is the title."""
         return [item.terms for item in self._descriptions if item.strength > _ASIDE]
+
+    @cached_property
+    def gives_a_cause(self) -> bool:
+        """Then to say only that its subject failed is to say too little."""
+        return bool(_CAUSE.search(signal_text(self.lesson)))
 
     def is_about_something_else(self, phrase: str) -> bool:
         """`config file not found` is, for a lesson about a lock file."""

@@ -54,7 +54,7 @@ deadlock: deadlock
 """
 _OTHERS = """
 failure: not, error, fail, failure, exception, fatal, err, problem, complain, complaint,
-    break, broken, red, trouble, crash
+    break, broken, red, trouble, crash, diagnostic
 warning: warning, warn
 file: file, path, directory, folder, dir, filename, location
 module: module, package, library, dependency, import, crate, gem, requirement, distribution
@@ -111,18 +111,20 @@ write: write, save, overwrite
 RISKS = frozenset(["ALL", "FORCE", "KILLED", "RECURSIVE", "REMOVE", "REWRITE", "SKIP", "WAIT"])
 # Alone, these senses say that something is wrong, and not what.
 _VAGUE = frozenset(["FAILURE", "WARNING"])
-VAGUE_WEIGHT = 0.3
+_VAGUE_WEIGHT = 0.3
 
 # What takes several words to say, and the word for it.
 _IDIOMS = re.compile(
     r"""
-    \b(?P<unused> (?:not|never|no\ longer)\ (?:used|read) )\b    # unlike "cannot use"
+    \b(?P<unused> (?:not|never|no\ longer)\ used | value\ is\ never\ read )\b
+    | \b(?P<oversized> (?:so|very)\ (?:big|large|long) )\b
+    | \b(?P<at> at\ all )\b
     | \b(?P<not> unable\ to | fail(?:s|ed)?\ to | no\ longer )\b
     | (?<=\ ) (?P<all> \. ) $                                     # as in `git add .`
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|longer|\.$)")
+_MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|big|large|long|all|\.$)")
 _NEGATION = re.compile(r"n['\u2019]t\b|\b(?:cannot|never|neither|without)\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"(?<![\w-])-[a-z]{1,2}\b|\b4\d\d\b|[^\W\d_]{2,}")
@@ -142,7 +144,7 @@ class Term(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return VAGUE_WEIGHT if self.is_vague else 1.0
+        return _VAGUE_WEIGHT if self.is_vague else 1.0
 
     @property
     def is_vague(self) -> bool:
@@ -225,4 +227,5 @@ def _openings() -> set[str]:
 
 
 _TELLING_NAMES = frozenset(map(str.upper, _entries(_TELLING_TROUBLES)))
+WHOLE_SITUATIONS = _TELLING_NAMES | {"SYNTAX"}  # as the name of an error
 _TROUBLE_NAMES = _TELLING_NAMES | frozenset(map(str.upper, _entries(_COMMON_TROUBLES)))

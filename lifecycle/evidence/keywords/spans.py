@@ -40,8 +40,11 @@ def whole_spans(clauses: Iterable[tuple[Clause, int]]) -> list[Span]:
         written = clause.text.split()
         closing = _CODE if clause.runs_into_code else _BOUNDARY
         words = (_BOUNDARY, *clause.text.lower().split(), closing)
+        last = max(place for place, word in enumerate(words[:-1]) if word not in FUNCTION_WORDS)
         for start, end in _bounds(words):
-            use = _Use(words[start - 1], words[end], sessions, written[start - 1 : end - 1])
+            # In `exceeded timeout of 5 s`, nothing but a value is still to come.
+            after = words[end] if end <= last else closing
+            use = _Use(words[start - 1], after, sessions, written[start - 1 : end - 1])
             uses[words[start:end]].append(use)
     return list(filter(None, map(_span_if_whole, uses.values())))
 

@@ -168,3 +168,12 @@ def test_every_phrase_that_is_cut_out_stands_in_its_line_as_it_is(lines):
         catalogue.add(line, kind_of(line), 3)
     for span in whole_spans(catalogue.clauses.items()):
         assert any(span.text.lower() in line.lower() for line in lines)
+
+
+def test_the_same_words_from_another_kind_of_tool_are_no_sign(repo):
+    detection = "The database rejects a value, as its type does not match that of the field."
+    repo.lesson("schema", ["could not coerce"], detection=detection, title="Read It")
+    common = {"src/{name}.ts({n},1): error TS2322: Type mismatch": 0.1}
+    plant = helpful("schema", ["SQL error: could not coerce {name}", "SQL error: wrong field type"])
+    proposal = live(repo, plant, common=common).proposals()["expand", "schema"]
+    assert proposal["add"] == ["wrong field type"]
