@@ -55,7 +55,8 @@ _COMPLAINT = re.compile(
     (?i: \b(?:error|fatal|warning|warn|err|failed|failure|panic|hint)s?\b [\]>]? (?:\ \S+){0,2} [:!]
          | _error> )
     | (?:Error|Exception|Warning) (?:[:(]|\ \[|\s*$)
-    | \b(?:ERROR|FAIL|FAILED|FATAL|WARN|WARNING|CONFLICT|ERR)\b | \bERR_ | \b(?:npm|thrown:)\ (?:error|")
+    | \b(?:ERROR|FAIL|FAILED|FATAL|WARN|WARNING|CONFLICT|ERR)\b
+    | \bERR_ | \bnpm\ error | \bthrown:\ 
     | \bline\ \d+:\  | ^\s*[✗✘✖×❌⚠] | :\d+:\d+:?\  | \(\d+,\d+\):\  | ^\s*\d+:\d+\ \  | ^E:?\s
     | ^[a-z/.][\w/.-]*:\ .*:\    # `prog: x: reason`
     """,
