@@ -77,10 +77,11 @@ class Description:
         if candidate.text.endswith(":"):  # one plain word, such as `undefined:`
             return all(self._is_the_trouble(term, LITERAL) for term in own)
         if all(term.is_trouble for term in own):  # `SyntaxError`
-            return all(map(self._is_a_situation, own))
+            return any(map(self._is_a_situation, own))
         if any(term.is_trouble for term in own):  # `ModuleNotFoundError`
-            return candidate.fit.both >= SYNONYM
-        is_sure = len(own) > 1 or self.meaning.strength(own[0]) == LITERAL
+            return candidate.fit.both >= SYNONYM or any(term.is_telling for term in own)
+        is_a_family = " " in candidate.text  # `error TS`
+        is_sure = len(own) > 1 or is_a_family or self.meaning.strength(own[0]) == LITERAL
         return (is_sure or self.meaning.repeats(own[0])) and self._is_said_to_fail(candidate)
 
     def _is_a_situation(self, term: Term) -> bool:
@@ -112,6 +113,8 @@ class Description:
             is_a_mere_none = False
         if fit.both < SYNONYM or not candidate.stands_alone or is_a_mere_none:
             return False
+        if all(self.meaning.strength(term) >= SYNONYM for term in candidate.terms):
+            return True
         return fit.share > _NEARLY_ALL or (fit.share >= _HALF and self._fills_its_lines(candidate))
 
     def _lacks_something_else(self, candidate: Candidate) -> bool:
@@ -220,8 +223,8 @@ class Description:
 
     def _is_of_another_program(self, candidate: Candidate) -> bool:
         """`rm -rf` discards files, but not in a lesson that speaks of git."""
-        named = [term for term in self._in_prose.terms if term.stem in _PROGRAMS]
-        named = [term for term in named if self._in_prose.strength(term) == LITERAL]
+        named = [term for term in self.meaning.terms if term.stem in _PROGRAMS]
+        named = [term for term in named if self.meaning.strength(term) == LITERAL]
         return bool(named) and not any(likeness(candidate.terms[0], term) for term in named)
 
     def _is_a_variant(self, command: list[Term], keyword: list[Term]) -> bool:

@@ -18,7 +18,8 @@ _SENTENCE_END = re.compile(r"[.;!?]\s|\n\s*(?:[-*]|\d+\.)\s|\n\s*\n")
 _CLAUSE_END = re.compile(
     r"""
     (?: [:,]\  | \b(?:that|because|since|when|while|after|before|saying)\b
-               | \b(?:for|with|from|at(?!\ all)|by|through|about|against)\b )
+               | \b(?:for|with|from|at(?!\ all)|by|through|about|against)\b
+               | \b(?:and|in)\ (?:the|an?)\b )
     (?! \ * (?:and\ |or\ )? (?:it|they|this|is|are|was|were|does|do|did|has|have|cannot|can)\b )
     """,
     re.VERBOSE,

@@ -18,7 +18,7 @@ _COMMON_TROUBLES = """
 absent: missing, not found, no such, not exist, nonexistent, not there, not present, not locate,
     not installed, not available, unavailable, unknown, undefined, not defined, undeclared,
     not declared, unresolved, not resolve, unrecognized, unrecognised, not recognized, not known,
-    absent, nowhere, lack, no, enoent, not set, unset, gone, 404
+    absent, nowhere, lack, no, enoent, not set, unset, gone, not contain, 404
 present: already exist, already, duplicate, eexist, eaddrinuse, taken, occupied, twice, redeclared,
     redefined, clash
 refused: refuse, reject, decline, bounce, econnrefused, deny
@@ -27,8 +27,9 @@ unexpected: unexpected, not expect, stray
 syntax: syntax, parse, parser, unterminated, unclosed, unbalanced
 mismatch: mismatch, not match, differ, different, difference, disagree, incompatible,
     not compatible, not equal, inconsistent, not fit, not satisfy, not accept, not assignable, wrong
-excess: too many, too large, too big, too long, exceed, overflow, maximum, exhaust, huge, oversized
-shortage: not enough, too few, insufficient, run out, no space, enospc
+excess: too many, too large, too big, too long, exceed, overflow, maximum, exhaust, huge, oversized,
+    wrong number
+shortage: not enough, too few, insufficient, run out, no space, enospc, wrong number
 stale: stale, outdated, out of date, behind, obsolete, deprecated
 empty: empty, null, nil, undefined
 unsupported: unsupported, not supported, not implemented
@@ -48,7 +49,7 @@ crash: panic, segfault, segmentation fault, core dump
 unreachable: unreachable, not reach, not connect, not establish, econnrefused, disconnect, offline
 unchecked: unchecked, not checked, unhandled, not handled, uncaught, not caught
 ambiguous: ambiguous, not unique
-dirty: dirty, uncommitted, not committed, local changes
+dirty: dirty, uncommitted, local changes
 throttled: rate limit, throttle, too many requests, 429
 deadlock: deadlock
 """
@@ -126,6 +127,7 @@ _IDIOMS = re.compile(
 )
 _MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|big|large|long|all|\.$)")
 _NEGATION = re.compile(r"n['\u2019]t\b|\b(?:cannot|never|neither|without)\b")
+_PRODUCT = re.compile(r"\b(?:TypeScript|JavaScript|GitHub|GitLab|ESLint|GraphQL|\w*SQL(?:ite)?)\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"(?<![\w-])-[a-z]{1,2}\b|\b4\d\d\b|[^\W\d_]{2,}")
 _IRREGULAR = {"found": "find", "ran": "run", "built": "build", "wrote": "write", "written": "write"}
@@ -200,7 +202,8 @@ def stems(text: str) -> list[str]:
 @cache
 def _stems_of_a_word(word: str) -> list[str]:
     """It may be several, as `ModuleNotFoundError` is."""
-    plain = _NEGATION.sub(" not ", _HUMP.sub(" ", word).lower())
+    parted = word if _PRODUCT.search(word) else _HUMP.sub(" ", word)
+    plain = _NEGATION.sub(" not ", parted.lower())
     words = [_IRREGULAR.get(part, part) for part in _WORD.findall(plain) if part not in _IDLE]
     return list(_STEMMER.stemWords(words))
 

@@ -37,7 +37,7 @@ _SPEAKERS = (
     _Speaker(
         names="python|traceback|interpreter",
         hints=r"exception|test|script|crash|run.?time|node|throw|raise|import",
-        signature=r"^(?:E +)?(?:ModuleNotFound|Import|Attribute|Name|Key|Value|Index|Type)Error\b",
+        signature=r"\b(?:ModuleNotFound|Import|Attribute|Name|Key|Value|Index|Type)Error: ",
     ),
     _Speaker(
         names="shell|bash|zsh",
