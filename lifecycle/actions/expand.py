@@ -55,6 +55,8 @@ def propose(case: Case, situation: Situation) -> Proposal | None:
         gain = sum(phrase.gain for phrase in add)
         projected = finding.match_rate + gain
         missed = count(sum(phrase.missed for phrase in add), "past session")
+        if add[0].source != "trial":
+            missed += f", of the {situation.replay().sessions:,} with text,"
         phrases = "the new phrase" if len(add) == 1 else "the new phrases"
         reason = f"{phrases} came up in {missed} where the lesson did not fire"
     texts = [phrase.text for phrase in add]

@@ -71,6 +71,7 @@ class Description(NamedTuple):
     merging: str  # ends the sentence "Merging ..."
     doubt: Callable[[], str] = str  # the strongest reason for it, which is costly to find
     notes: Sequence[str] = ()
+    measured_by: str = ""  # where it is not the lesson's whole record
     details: Sequence[str] = ()  # for a reviewer who wants more
     keywords: Sequence[KeywordRow] = ()
     tone: Literal["good", "bad", "warn"] = "warn"

@@ -179,10 +179,11 @@ def _items(changes: _Changes, manifest: Manifest) -> list[Item]:
         items.append(Item("every unproven lesson", change, changes.why_even))
     rates = {PROBATION: EVEN_RATE} | manifest.rates
     for finding, to in changes.moves:
-        assert finding.causal
-        change = "back to the default rate" if to == _NO_LIST else f"withhold {percent(rates[to])}"
+        change = "back to the default rate"
+        if to != _NO_LIST:
+            change = f"withhold {percent(rates[to])} of its matches"
         odds = f"chance that it {finding.leaning}: {chance(finding.chance)}"
-        why = f"effect {signed(finding.causal.delta)}; {odds}"
+        why = f"expected effect {signed(finding.shrunk)}; {odds}"
         items.append(Item(finding.lesson.path, change, why))
     for lesson_path, phrases in changes.trials.items():
         why = "it helps; these are only counted, and inject nothing"

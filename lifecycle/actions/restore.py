@@ -53,8 +53,10 @@ class Restore:
             for phrase in proposal.add
         ]
         result = f"bring its sessions' {wording.grade_name(case.finding)} back to what it was"
-        doubt = wording.GRADE_MAY_MISS
+        doubt = "something else may have changed at the same time, such as the model or the work."
+        measured_by = "the grades with and without the lesson, before that change and since."
         if proposal.basis == "works":
+            measured_by = ""
             result = "remind the agent of what it has stopped doing by itself"
             doubt = (
                 "the agent's work may have changed, and the lesson may not bring the habit back."
@@ -65,7 +67,8 @@ class Restore:
             merging="makes the agent load it again"
             if case.lesson.is_native
             else wording.CHANGES_FIRING,
-            doubt=lambda: wording.doubt_of_drift(case) or doubt,
+            doubt=lambda: doubt,
+            measured_by=measured_by,
             notes=[wording.other_routes(case), wording.override(proposal, case)],
             keywords=wording.present_keywords(proposal, case) + returning,
         )

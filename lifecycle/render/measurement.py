@@ -1,6 +1,6 @@
 """What measured a proposal, in counts that anyone can read."""
 
-from lifecycle.actions.interface import Proposal
+from lifecycle.actions.interface import Description, Proposal
 from lifecycle.actions.wording import grade_name
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.render.behaviour_parts import counts
@@ -8,8 +8,10 @@ from lifecycle.render.document import Block, Bullets, Paragraph
 from lifecycle.text import count, quote
 
 
-def measured_by(proposal: Proposal, situation: Situation) -> str:
+def measured_by(proposal: Proposal, description: Description, situation: Situation) -> str:
     """It follows the words "Measured by"."""
+    if description.measured_by:
+        return description.measured_by
     case = proposal.case
     if case is None:
         logs = situation.logs

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lifecycle.actions.interface import Proposal
+from lifecycle.actions.interface import Description, Proposal
 from lifecycle.actions.plan import Plan
 from lifecycle.actions.reviewing import due_for_review
 from lifecycle.evidence.case import Situation
@@ -86,17 +86,17 @@ def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
     return [
         Heading(f"{proposal.action} {quote(proposal.path)}", 3, description.tone),
         *pull_request.warning(proposal),
-        Paragraph(f"{description.lead} {_grounds(proposal, plan.situation)}".strip()),
+        Paragraph(f"{description.lead} {_grounds(proposal, description, plan.situation)}".strip()),
         Diff("\n".join(lines)),
     ]
 
 
-def _grounds(proposal: Proposal, situation: Situation) -> str:
+def _grounds(proposal: Proposal, description: Description, situation: Situation) -> str:
     if proposal.question is None:
         return f"Why: {proposal.reason}."
     if proposal.case is None:
         return ""
-    text = f"Measured by {measured_by(proposal, situation)}"
+    text = f"Measured by {measured_by(proposal, description, situation)}"
     observed = proposal.case.finding.observed
     if observed and proposal.question == "grade":
         text += f" Leave-one-out says {signed(observed.within.delta)}."

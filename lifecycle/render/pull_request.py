@@ -32,6 +32,11 @@ _PROBLEMS_SHOWN = 8
 _COMMAND_CHARACTERS = 600
 _PATCH_CONTEXT = 3  # lines, as git has
 _CLOSING_A_REFRESH = "**Closing** passes over this change of upstream's. The next is proposed anew."
+_ABOUT = (
+    "*A lesson is a piece of guidance for your AI agent. To see what one does, lesson-lifecycle "
+    "withholds it from some sessions by coin flip. A grade says how well a session went, from 0 "
+    "to 1, and a judge is a model that reads the session afterwards.*"
+)
 _CLOSING = (
     "**Closing** means no, and so does reverting: this will not be proposed again. To undo a "
     f"closing, reopen this pull request or add `{RETRY}` to its title. If you push to the branch, "
@@ -71,7 +76,8 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
         blocks += [Paragraph(f"**Why:** {proposal.reason}."), *_against_upstream(plan, proposal)]
         return fitted([*blocks, Paragraph(merging), Paragraph(_CLOSING_A_REFRESH)], _BODY_LIMIT)
 
-    blocks.append(Paragraph(f"**Measured by** {measured_by(proposal, plan.situation)}"))
+    measure = measured_by(proposal, description, plan.situation)
+    blocks.append(Paragraph(f"**Measured by** {measure}"))
     if case is None:
         rows = [[quote(item.path), item.change, item.why] for item in proposal.items]
         blocks.append(Table(["Lesson", "Change", "Why"], rows))
@@ -84,7 +90,7 @@ def body(plan: Plan, proposal: Proposal, commit: str) -> str:
         more = _more_evidence(proposal, description, case)
         blocks.append(Folded("More evidence", more + sources))
         merging += " The bot then checks on later sessions that it worked, and says so here."
-    return fitted([*blocks, Paragraph(merging), Paragraph(_CLOSING)], _BODY_LIMIT)
+    return fitted([*blocks, *paragraphs(merging, _CLOSING, _ABOUT)], _BODY_LIMIT)
 
 
 def _evidence(proposal: Proposal, description: Description, case: Case) -> list[Block]:

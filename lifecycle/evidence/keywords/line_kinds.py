@@ -56,7 +56,7 @@ _COMPLAINT = re.compile(
          | _error> )
     | (?:Error|Exception|Warning) (?:[:(]|\ \[|\s*$)
     | \b(?:ERROR|FAIL|FAILED|FATAL|WARN|WARNING|CONFLICT|ERR)\b
-    | \bERR_ | \bnpm\ error | \bthrown:\ 
+    | \bERR_ | \bnpm\ error | \bthrown:
     | \bline\ \d+:\  | ^\s*[✗✘✖×❌⚠] | :\d+:\d+:?\  | \(\d+,\d+\):\  | ^\s*\d+:\d+\ \  | ^E:?\s
     | ^[a-z/.][\w/.-]*:\ .*:\    # `prog: x: reason`
     """,
@@ -81,6 +81,8 @@ def plain(line: str) -> str:
 
 def kind_of(line: str) -> Kind:
     start = plain(line[:_LONGEST_MESSAGE])
+    if start.startswith("`") and start.endswith("`") and "```" not in start:  # quoted output
+        start = start[1:-1]
     is_long = len(line) > _LONGEST_MESSAGE
     if _LISTING.match(start):
         return Kind.LISTING

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lifecycle.evidence.keywords.senses import Term, terms
+from lifecycle.evidence.keywords.senses import Term, definite, terms
 from lifecycle.evidence.keywords.words import signal_text
 from lifecycle.workspace.lesson import Lesson
 
@@ -19,7 +19,8 @@ _CLAUSE_END = re.compile(
     r"""
     (?: [:,]\  | \b(?:that|because|since|when|while|after|before|saying)\b
                | \b(?:for|with|from|at(?!\ all)|by|through|about|against)\b
-               | \b(?:and|in)\ (?:the|an?)\b )
+               | \b(?:and|in|on)\ (?:the|an?)\b
+               | (?<!matches\ )(?<!matched\ ) \b(?=no\ (?!longer)|lack\ of) )
     (?! \ * (?:and\ |or\ )? (?:it|they|this|is|are|was|were|does|do|did|has|have|cannot|can)\b )
     """,
     re.VERBOSE,
@@ -123,17 +124,10 @@ class Meaning:
         """Those that speak for its situation. A keyword is one, and so is the title."""
         return [item.terms for item in self._descriptions if item.strength > _ASIDE]
 
-    @cached_property
-    def gives_a_cause(self) -> bool:
-        """Then to say only that its subject failed is to say too little."""
-        return bool(_CAUSE.search(signal_text(self.lesson)))
-
-    def is_about_something_else(self, phrase: str) -> bool:
-        """`config file not found` is, for a lesson about a lock file."""
-        opening = terms(" ".join(phrase.split()[:2]))
-        if len(opening) <= 1 or any(term.is_trouble for term in opening):
-            return False
-        return not self.strength(opening[0]) and bool(self.strength(opening[-1]))
+    def says_it_fails(self, fit: Fit) -> bool:
+        """That a phrase's subject fails, and no more. If it says why, the phrase is too broad."""
+        gives_a_cause = _CAUSE.search(signal_text(self.lesson))
+        return fit.subject >= SYNONYM and fit.trouble > 0 and not gives_a_cause
 
     def strength(self, term: Term) -> float:
         strength = self.strengths.get(term.stem, 0.0)
@@ -150,11 +144,12 @@ class Meaning:
         return not term.is_vague and term.stem in self._repeated
 
     def share(self, phrase: list[Term]) -> float:
-        known = sum(term.weight * self.strength(term) for term in phrase)
-        return known / max(sum(term.weight for term in phrase), 1)
+        """That something failed is no part of it: a lesson need not say so."""
+        own = definite(phrase)
+        return sum(map(self.strength, own)) / max(len(own), 1)
 
     def fit(self, phrase: list[Term]) -> Fit:
-        known = [term for term in dict.fromkeys(phrase) if self.strength(term)]
+        known = [term for term in dict.fromkeys(phrase) if term.is_vague or self.strength(term)]
         share = self.share(phrase)
         fits = [Fit(share)]
         for description in self._descriptions:
@@ -168,18 +163,22 @@ class Meaning:
         return max(fits, key=lambda fit: fit.rank)
 
     def says_in_a_row(self, phrase: list[Term], least: int) -> bool:
-        runs = [phrase[start : start + least] for start in range(len(phrase) - least + 1)]
-        for strength, described, _ in self._descriptions:
-            for start in range(len(described) if strength == LITERAL else 0):
-                if described[start : start + least] in runs:
-                    return True
-        return False
+        """Whether Detection or a keyword has so many of its terms in their order."""
+        runs = _runs(phrase, least)
+        literal = [item.terms for item in self._descriptions if item.strength == LITERAL]
+        return any(not runs.isdisjoint(_runs(sentence, least)) for sentence in literal)
+
+
+def _runs(text: list[Term], length: int) -> set[tuple[Term, ...]]:
+    own = definite(text)
+    return {tuple(own[start : start + length]) for start in range(len(own) - length + 1)}
 
 
 def likeness(term: Term, other: Term) -> float:
     if term.stem == other.stem:
         return LITERAL
-    return 0.0 if term.senses.isdisjoint(other.senses) else SYNONYM
+    says_it_failed = "FAILURE" in term.senses and "REFUSED" in other.senses
+    return SYNONYM if says_it_failed or not term.senses.isdisjoint(other.senses) else 0.0
 
 
 def _pairs(phrase: list[Term], sentence: _Description) -> list[_Pair]:

@@ -21,7 +21,7 @@ from lifecycle.evidence.keywords.keyword import (
 from lifecycle.evidence.keywords.meaning import SYNONYM, Meaning
 from lifecycle.evidence.keywords.mining import Miner
 from lifecycle.evidence.keywords.replay import Replay
-from lifecycle.evidence.keywords.senses import terms
+from lifecycle.evidence.keywords.senses import definite, terms
 from lifecycle.evidence.keywords.words import is_exact, is_stock, quoted_signals, word_count
 from lifecycle.text import quote
 from lifecycle.workspace.coins import Bools
@@ -88,10 +88,12 @@ class TopicCheck:
         is_frequent = (keyword.rate or 0) >= FREQUENT
         is_dominant = bool(topic.rate) and (keyword.rate or 0) >= _DOMINANT * topic.rate
         is_related = topic.lift >= _RELATED_LIFT
-        boilerplate = self._boilerplate(keyword, topic) if is_dominant or not is_related else ""
+        if is_related and not is_dominant:
+            return None
+        boilerplate = self._boilerplate(keyword, topic)
         if boilerplate:
             return _Fault("confounded", boilerplate)
-        by_its_lines = self._by_its_lines(keyword) if is_dominant or not is_related else ""
+        by_its_lines = self._by_its_lines(keyword)
         if by_its_lines:
             return _Fault("over-broad", by_its_lines)
         if not is_frequent or self._is_the_sign(keyword.text):
@@ -123,7 +125,7 @@ class TopicCheck:
         words = terms(text)
         if is_exact(text):
             return True
-        troubles = [term for term in words if term.is_trouble and not term.is_vague]
+        troubles = [term for term in definite(words) if term.is_trouble]
         troubles = [term for term in troubles if self._prose.strength(term)]
         if not troubles:
             return False
@@ -191,9 +193,9 @@ class TopicCheck:
             return True
         is_shortest = words <= _SHORT and all(word_count(text) > words for text in peers)
         is_very_frequent = (keyword.rate or 0) >= VERY_FREQUENT
-        return (is_very_frequent and is_dominant) or (
-            is_shortest and (is_very_frequent or is_independent)
-        )
+        if is_very_frequent:
+            return is_dominant or is_shortest
+        return is_shortest and is_independent
 
     @cached_property
     def _prose(self) -> Meaning:

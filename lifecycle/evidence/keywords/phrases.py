@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.evidence.keywords.describing import Description
+from lifecycle.evidence.keywords.describing.description import is_described
 from lifecycle.evidence.keywords.keyword import MOST_PHRASES, Grounds, Phrase
 from lifecycle.evidence.keywords.meaning import Fit, Meaning
 from lifecycle.evidence.keywords.mining import Candidate, Form, Miner
@@ -125,10 +125,6 @@ class _Search:
     def _own(self) -> list[str]:
         return quoted_signals(self.meaning.lesson) + plain_signals(self.meaning.lesson)
 
-    @cached_property
-    def _description(self) -> Description:
-        return Description(self.finder.miner, self.meaning)
-
     def candidates(self, refused: Set[str]) -> list[Candidate]:
         """A phrase that is mined too comes in the form in which it was found."""
         by_text = {}
@@ -179,14 +175,15 @@ class _Search:
             return "judged" if is_worth_it else None
         if relevant and relevant.share <= _JUDGED_OFF_TOPIC:
             return None
+        if self.review.wording and not relevant and candidate.text not in self._own:
+            return None  # the judge was asked, and passed it over
         rate = reach.rate + missed * self.finder.replay.rate_of_a_session
         if rate <= highest_rate(self.first_rate):
             grounds = self._by_its_sessions(candidate, reach)
             if grounds:
                 return grounds
-        if self.review.wording:  # the judge was asked, and has the last word on meaning
-            return None
-        return "described" if is_worth_it and self._description.fits(candidate) else None
+        is_the_sign = is_worth_it and is_described(candidate, self.meaning, self.finder.miner)
+        return "described" if is_the_sign else None
 
     def _by_its_sessions(self, candidate: Candidate, reach: _Reach) -> Grounds | None:
         is_own = candidate.text in self._own
@@ -207,7 +204,10 @@ class _Search:
         else:
             return None
         miner = self.finder.miner
-        if miner.signs.standing(candidate.text).spoken < _LEAST_SPOKEN:
+        where = miner.signs.standing(candidate.text)
+        # A journal retells what a tool printed. In a transcript, prose is somebody's instructions.
+        as_a_sign = where.printed if replay.is_verbatim and not is_own else where.spoken
+        if as_a_sign < _LEAST_SPOKEN:
             return None
         if is_own or of_the_title == title:
             return grounds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lifecycle.evidence.keywords.describing import Description
+from lifecycle.evidence.keywords.describing.description import is_described
 from lifecycle.evidence.keywords.keyword import NOTICEABLE
 from lifecycle.evidence.keywords.mining import Miner
 from lifecycle.evidence.keywords.replay import Replay
@@ -52,8 +52,7 @@ class Reviewer:
         seen = {text: self._sessions(text) for text in shown}
         answer = ask(keyword_prompts.suggestion_prompt(lesson, seen))
         suggested = self._useful(keyword_prompts.read_suggestions(answer), missed)
-        description = Description(self.miner, meaning)
-        mined = [candidate.text for candidate in likely if description.fits(candidate)]
+        mined = [item.text for item in likely if is_described(item, meaning, self.miner)]
 
         samples = {}
         for text in [*suggested, *mined[:_MINED_READ]]:

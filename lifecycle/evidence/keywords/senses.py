@@ -18,10 +18,10 @@ _COMMON_TROUBLES = """
 absent: missing, not found, no such, not exist, nonexistent, not there, not present, not locate,
     not installed, not available, unavailable, unknown, undefined, not defined, undeclared,
     not declared, unresolved, not resolve, unrecognized, unrecognised, not recognized, not known,
-    absent, nowhere, lack, no, enoent, not set, unset, gone, not contain, 404
+    absent, nowhere, lack, no, enoent, not set, unset, gone, 404
 present: already exist, already, duplicate, eexist, eaddrinuse, taken, occupied, twice, redeclared,
     redefined, clash
-refused: refuse, reject, decline, bounce, econnrefused, deny
+refused: refuse, reject, decline, bounce, turn down, econnrefused, deny
 invalid: invalid, malformed, illegal, bad, wrong, incorrect, not valid, corrupt, garbled
 unexpected: unexpected, not expect, stray
 syntax: syntax, parse, parser, unterminated, unclosed, unbalanced
@@ -43,12 +43,12 @@ unauthorized: unauthorized, unauthorised, not authorized, not authenticated, una
 timeout: timeout, timed out, time limit, deadline, etimedout, hang
 truncated: truncate, cut off, cut, clip, elide
 unused: unused, unreferenced, not referenced, dead code
-conflict: conflict, unmerged
+conflict: conflict, unmerged, not merged
 diverged: diverge, not fast forward, non fast forward
 crash: panic, segfault, segmentation fault, core dump
 unreachable: unreachable, not reach, not connect, not establish, econnrefused, disconnect, offline
 unchecked: unchecked, not checked, unhandled, not handled, uncaught, not caught
-ambiguous: ambiguous, not unique
+ambiguous: ambiguous, not unique, not tell
 dirty: dirty, uncommitted, local changes
 throttled: rate limit, throttle, too many requests, 429
 deadlock: deadlock
@@ -58,7 +58,7 @@ failure: not, error, fail, failure, exception, fatal, err, problem, complain, co
     break, broken, red, trouble, crash, diagnostic
 warning: warning, warn
 file: file, path, directory, folder, dir, filename, location
-module: module, package, library, dependency, import, crate, gem, requirement, distribution
+module: module, package, library, dependency, import, crate, gem
 command: command, program, executable, binary, utility, tool, script
 option: option, flag, argument, switch, parameter, arg
 member: attribute, property, member, field, method, key, export
@@ -119,13 +119,14 @@ _IDIOMS = re.compile(
     r"""
     \b(?P<unused> (?:not|never|no\ longer)\ used | value\ is\ never\ read )\b
     | \b(?P<oversized> (?:so|very)\ (?:big|large|long) )\b
+    | \b(?P<mismatch> match(?:es|ed)?\ no(?:thing|ne)? )\b
     | \b(?P<at> at\ all )\b
     | \b(?P<not> unable\ to | fail(?:s|ed)?\ to | no\ longer )\b
     | (?<=\ ) (?P<all> \. ) $                                     # as in `git add .`
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|big|large|long|all|\.$)")
+_MAY_HAVE_AN_IDIOM = re.compile(r" (?:to|used|read|big|large|long|all|no|\.$)")
 _NEGATION = re.compile(r"n['\u2019]t\b|\b(?:cannot|never|neither|without)\b")
 _PRODUCT = re.compile(r"\b(?:TypeScript|JavaScript|GitHub|GitLab|ESLint|GraphQL|\w*SQL(?:ite)?)\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -133,7 +134,7 @@ _WORD = re.compile(r"(?<![\w-])-[a-z]{1,2}\b|\b4\d\d\b|[^\W\d_]{2,}")
 _IRREGULAR = {"found": "find", "ran": "run", "built": "build", "wrote": "write", "written": "write"}
 # Function words that a wording needs, and what is left of "can't" and "won't".
 _NEEDED = frozenset(["all", "such", "there", "out", "off"])
-_IDLE = FUNCTION_WORDS - _NEEDED | {"ca", "wo", "get", "got", "first", "please"}
+_IDLE = FUNCTION_WORDS - _NEEDED | {"ca", "wo", "get", "got", "first", "fully", "please"}
 _STEMMER = Stemmer("english", maxCacheSize=0)
 _LONGEST_WORDING = 3  # words
 
@@ -176,6 +177,10 @@ def terms(text: str) -> list[Term]:
             found.append(Term(wording, _senses().get(wording, frozenset())))
         position += size
     return found
+
+
+def definite(phrase: list[Term]) -> list[Term]:
+    return [term for term in phrase if not term.is_vague]
 
 
 @cache
@@ -230,5 +235,6 @@ def _openings() -> set[str]:
 
 
 _TELLING_NAMES = frozenset(map(str.upper, _entries(_TELLING_TROUBLES)))
-WHOLE_SITUATIONS = _TELLING_NAMES | {"SYNTAX"}  # as the name of an error
+# As the name of an error, each of these is a situation by itself too.
+WHOLE_SITUATIONS = _TELLING_NAMES | {"ASSERTION", "END", "INDENTATION", "MEMORY", "SYNTAX"}
 _TROUBLE_NAMES = _TELLING_NAMES | frozenset(map(str.upper, _entries(_COMMON_TROUBLES)))

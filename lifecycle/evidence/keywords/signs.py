@@ -16,7 +16,10 @@ from lifecycle.evidence.keywords.text_index import TextIndex
 from lifecycle.evidence.keywords.words import CLAUSE, FUNCTION_WORDS, NAME
 from lifecycle.workspace.coins import Bools, Ints
 
-_LINE_CHARACTERS = 1000  # this bounds the time that one line takes
+# These bound the time that one line, and one phrase, take.
+_LINE_CHARACTERS = 1000
+_LINES_READ = 30
+
 _COMMAND_WORDS = 4  # by judgement: more are particular to one task
 _SHORT = 3  # stems in a clause; by judgement
 _VALUE = re.compile(
@@ -126,9 +129,10 @@ class Signs:
                 self._kinds[line] = kind_of(self.index.lines[line])
         return np.fromiter(map(self._kinds.__getitem__, numbers), np.intp, len(numbers))
 
-    def lines_with(self, phrase: str, kind: Kind) -> list[str]:
+    def some_lines(self, phrase: str, kind: Kind) -> list[str]:
         lines = self.index.lines_with(phrase)
-        return [self.index.lines[line] for line in lines[self.kinds(lines) == kind].tolist()]
+        lines = lines[self.kinds(lines) == kind][:_LINES_READ]
+        return [self.index.lines[line] for line in lines.tolist()]
 
     def standing(self, phrase: str) -> Standing:
         index = self.index
