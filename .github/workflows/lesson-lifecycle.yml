@@ -11,6 +11,7 @@ jobs:
     permissions:
       contents: write # to push its branches
       pull-requests: write
+      issues: write # to create its labels
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -14,6 +14,14 @@ _THE_SETTING = (
     'Turn on Settings > Actions > General > Workflow permissions > "Allow GitHub Actions to create '
     'and approve pull requests". The branch is pushed, and the next run will finish.'
 )
+_REMEDIES_BY_WORDS = {
+    "not permitted to create": _THE_SETTING,
+    "unstable status": "A check is running or has failed. The next run will try again.",
+    "Could not resolve to a node": (
+        "The job's token sees no team. Name people in `github.reviewers`, or give the action an "
+        "App's `token` that has `members: read`."
+    ),
+}
 
 
 @contextmanager
@@ -46,8 +54,9 @@ def _said(error: GithubException) -> str:
 
 
 def _remedy(error: GithubException, permission: str) -> str:
-    if says(error, "not permitted to create"):
-        return _THE_SETTING
+    for words, remedy in _REMEDIES_BY_WORDS.items():
+        if says(error, words):
+            return remedy
     if isinstance(error, RateLimitExceededException) or "rate limit" in _said(error).lower():
         return "That is a rate limit; run again later."
     remedies: dict[int, str] = {
@@ -55,7 +64,7 @@ def _remedy(error: GithubException, permission: str) -> str:
         HTTPStatus.FORBIDDEN: f"The token needs the permission `{permission}`.",
         HTTPStatus.NOT_FOUND: (
             "Check `GITHUB_REPOSITORY` and `GITHUB_API_URL`, and that the token has "
-            f"`{permission}`."
+            f"`{permission}`. The job's own token reaches only the workflow's repository."
         ),
     }
     return remedies.get(error.status, "")

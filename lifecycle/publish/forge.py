@@ -2,9 +2,10 @@
 
 import itertools
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -29,7 +30,8 @@ from lifecycle.publish.settings import Settings
 
 _PAGE = 100  # the most that GitHub gives
 _RETRIES = 4
-_FIRST_PAUSE = 0.5  # seconds, like the two below
+_FIRST_PAUSE = 0.5  # seconds, like the three below
+_UNSTATED_WAIT = 60  # GitHub's docs ask for this, where a refusal names none
 _LONGEST_WAIT = 180  # for a rate limit to lift
 _TIMEOUT = 30
 _TURNED_AWAY = [HTTPStatus.TOO_MANY_REQUESTS]
@@ -59,22 +61,28 @@ class NewFile(NamedTuple):
 class _Retry(GithubRetry):
     def get_retry_after(self, response: Any) -> float | None:
         wait = super().get_retry_after(response)
+        if wait is None and response.status == HTTPStatus.TOO_MANY_REQUESTS:
+            wait = _until_the_limit_lifts(response.headers)
         if wait and wait > _LONGEST_WAIT:
             raise RateLimitExceededException(response.status, {"message": "rate limit"}, {})
         return wait
 
 
+def _until_the_limit_lifts(headers: Mapping[str, str]) -> float:
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(int(reset) - time.time(), _FIRST_PAUSE)
+    return _UNSTATED_WAIT
+
+
 @dataclass(frozen=True)
 class Forge:
     name: str
+    default_branch: str
     repository: Repository
     # A repeat of anything is harmless, except of a comment. So this one repeats a request only if
     # it was surely turned away.
     for_comments: Repository
-
-    def default_branch(self) -> str:
-        with explained("read the repository", "contents: read"):
-            return self.repository.default_branch
 
     def pulls(self, state: str = "all") -> list[Pull]:
         """Those on our branches, newest first."""
@@ -83,10 +91,14 @@ class Forge:
         return sorted(ours, key=lambda pull: -pull.number)
 
     def _is_ours(self, raw: Json) -> bool:
-        """A fork's branch is not. After a rename, only GitHub knows the repository's name."""
-        own_name = (raw.get("base", {}).get("repo") or {}).get("full_name", self.name)
+        """A fork's branch is not."""
         head_name = (raw["head"].get("repo") or {}).get("full_name", "")
-        return _branch(raw).startswith(PREFIX) and head_name.lower() == own_name.lower()
+        return _branch(raw).startswith(PREFIX) and head_name.lower() == self.name.lower()
+
+    def was_closed_by_a_bot(self, pull: Pull) -> bool:
+        with explained("read a pull request", "pull-requests: read"):
+            closer = self._request("GET", f"issues/{pull.number}").get("closed_by") or {}
+        return bool(closer.get("type") == "Bot")
 
     def open(self, branch: str, base: str, title: str, body: str, *, draft: bool) -> Pull:
         with explained("open a pull request", _WRITE_PULLS):
@@ -124,14 +136,17 @@ class Forge:
 
     def label(self, pull: Pull, labels: tuple[str, ...]) -> None:
         """PyGithub would send a bare list, which Gitea refuses."""
-        with explained("add labels", _WRITE_PULLS):
+        with explained("add labels", "issues: write"):
             self._request("POST", f"issues/{pull.number}/labels", input={"labels": list(labels)})
 
     def request_reviews(self, pull: Pull, reviewers: tuple[str, ...]) -> None:
         people = [name.removeprefix("@") for name in reviewers if "/" not in name]
         teams = [name.partition("/")[2] for name in reviewers if "/" in name]
         with explained("request reviews", _WRITE_PULLS):
-            self._get(pull).create_review_request(reviewers=people, team_reviewers=teams)
+            if people:
+                self._get(pull).create_review_request(reviewers=people)
+            if teams:  # apart, so that a team which the token cannot see costs nobody else's review
+                self._get(pull).create_review_request(team_reviewers=teams)
 
     def auto_merge(self, pull: Pull, commit: str) -> None:
         with explained("turn on auto-merge", _WRITE_CONTENTS):
@@ -199,11 +214,17 @@ class Forge:
 
 
 def open_forge(settings: Settings) -> Forge:
-    """Makes no request yet."""
+    """Under the name that the repository has now, since PyGithub follows no redirected write."""
     logging.getLogger("github").setLevel(logging.ERROR)
+    retried = _TURNED_AWAY + _MAY_HAVE_FAILED
+    requester = _repository(settings, status_forcelist=retried).requester
+    with explained("read the repository", "contents: read"):
+        _, found = requester.requestJsonAndCheck("GET", f"/repos/{settings.repository}")
+    settings = replace(settings, repository=found["full_name"])
     return Forge(
         name=settings.repository,
-        repository=_repository(settings, status_forcelist=_TURNED_AWAY + _MAY_HAVE_FAILED),
+        default_branch=found["default_branch"],
+        repository=_repository(settings, status_forcelist=retried),
         for_comments=_repository(settings, status_forcelist=_TURNED_AWAY, read=0),
     )
 

@@ -30,6 +30,7 @@ class Marker(msgspec.Struct, omit_defaults=True):
     reopened: bool = False  # by a person, after we closed it
     followed_up: bool = False
     stale: bool = False  # its body says that it would not be proposed today
+    merge_is_due: bool = False  # auto-merge is wanted, and it was not a person who turned it off
 
     @property
     def claim(self) -> Claim:

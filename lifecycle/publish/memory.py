@@ -60,7 +60,7 @@ class Memory:
             if pull.is_open or is_for_another or RETRY in pull.title.lower():
                 continue
             was_closed_by_us = marker and marker.closed
-            if not pull.merged and not was_closed_by_us:
+            if not pull.merged and not was_closed_by_us and not pull.closed_by_a_bot:
                 return Refusal(pull, "a person closed it")
             if pull.merged and marker and proposal.case and _repeats(proposal, marker):
                 why = "it was merged before, and has been reverted or is not in this checkout"
@@ -70,10 +70,11 @@ class Memory:
 
 def branch_for(proposal: Proposal) -> str:
     """One for each lesson. An override keeps it, since it keeps the key."""
-    return branch_name(proposal.case.lesson.key if proposal.case else f"{proposal.action}:")
+    return branch_name(proposal.case.lesson.key if proposal.case else _corpus_key(proposal.action))
 
 
 def recall(pulls: list[Pull], workspace: Workspace) -> Memory:
+    pulls = _without_peoples(pulls, workspace)
     by_branch = defaultdict(list)
     merged = []
     for pull in pulls:
@@ -85,6 +86,20 @@ def recall(pulls: list[Pull], workspace: Workspace) -> Memory:
                     merged.append(Merged(pull, pull.marker, change))
                     break
     return Memory(pulls, by_branch, merged, workspace.lessons)
+
+
+def _without_peoples(pulls: list[Pull], workspace: Workspace) -> list[Pull]:
+    """People use our prefix too. One of ours that has lost its marker is known by its branch."""
+    if all(pull.marker for pull in pulls):
+        return pulls
+    keys = [lesson.key for lesson in workspace.lessons]
+    keys += [_corpus_key(action.NAME) for action in CORPUS_ACTIONS]
+    our_branches = set(map(branch_name, keys))
+    return [pull for pull in pulls if pull.marker or pull.branch in our_branches]
+
+
+def _corpus_key(action: str) -> str:
+    return f"{action}:"
 
 
 def claim_merged_changes(memory: Memory) -> None:

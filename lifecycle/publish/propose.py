@@ -12,7 +12,7 @@ from lifecycle.actions.plan import Plan
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.commits import push_proposal
 from lifecycle.publish.marker import Marker, with_marker
-from lifecycle.publish.memory import Memory, branch_for
+from lifecycle.publish.memory import Memory, Refusal, branch_for
 from lifecycle.publish.pulls import Pull
 from lifecycle.publish.remote import Remote
 from lifecycle.publish.review import Reviewer
@@ -23,6 +23,7 @@ from lifecycle.workspace.config import GitHub
 _DIGEST_DIGITS = 16
 _RATE_DIGITS = 4
 _THEIRS = "a person has pushed to its branch"
+_UP_TO_DATE = "it is up to date"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Publisher:
             self._reviewer.review(pull)
 
     def _may_open(self, proposal: Proposal, room: int) -> bool:
-        refusal = self.memory.refusal(proposal)
+        refusal = self._refusal(proposal)
         if refusal:
             self._note("refused", proposal, refusal.pull, refusal.why)
             return False
@@ -73,6 +74,14 @@ class Publisher:
             self._note("wait", proposal, None, limits)
             return False
         return True
+
+    def _refusal(self, proposal: Proposal) -> Refusal | None:
+        """A bot that closes idle pull requests speaks for nobody."""
+        refusal = self.memory.refusal(proposal)
+        if refusal is None or refusal.pull.merged:
+            return refusal
+        refusal.pull.closed_by_a_bot = self.remote.forge.was_closed_by_a_bot(refusal.pull)
+        return self._refusal(proposal) if refusal.pull.closed_by_a_bot else refusal
 
     def _obstacle(self, proposal: Proposal, branch: str) -> str:
         branches = self.remote.branches
@@ -108,10 +117,20 @@ class Publisher:
         if options.reviewers:
             with self._optionally(proposal, pull):
                 forge.request_reviews(pull, options.reviewers)
-        if self._merges_itself(proposal):
-            with self._optionally(proposal, pull):
-                forge.auto_merge(pull, commit)
+        self._turn_on_auto_merge(pull, proposal)
         return True
+
+    def _turn_on_auto_merge(self, pull: Pull, proposal: Proposal) -> None:
+        """If GitHub refuses, as it does while a check runs, the marker has the next run retry."""
+        if self.dry_run or pull.marker is None or not self._merges_itself(proposal):
+            return
+        is_still_due = True
+        with self._optionally(proposal, pull):
+            self.remote.forge.auto_merge(pull, self.remote.branches.tips[pull.branch])
+            is_still_due = False
+        if pull.marker.merge_is_due != is_still_due:
+            pull.marker.merge_is_due = is_still_due
+            self._reviewer.store_marker(pull, pull.marker)
 
     def _refresh(self, pull: Pull, proposal: Proposal) -> None:
         old = pull.marker
@@ -119,7 +138,7 @@ class Publisher:
             why = _THEIRS if old else "a person has rewritten its description"
             self.steps.append(Step("keep", pull.title, why, pull.number, pull.url))
             self._reviewer.warn_if_wrong(pull, proposal)
-        elif old.action != proposal.action and self.memory.refusal(proposal):
+        elif old.action != proposal.action and self._refusal(proposal):
             self._reviewer.review(pull)
         elif is_data_missing(old.claim, self.plan.situation):
             why = "much of the data that it was proposed on is missing"
@@ -127,6 +146,8 @@ class Publisher:
         else:
             verb, why = self._update(pull, old, proposal)
             self._note(verb, proposal, pull, why)
+            if old.merge_is_due and (verb == "update" or why == _UP_TO_DATE):
+                self._turn_on_auto_merge(pull, proposal)
 
     def _update(self, pull: Pull, old: Marker, proposal: Proposal) -> tuple[Verb, str]:
         obstacle = self._obstacle(proposal, pull.branch)
@@ -135,9 +156,10 @@ class Publisher:
         tip = self.remote.branches.tips[pull.branch]
         marker = self._marker(proposal, tip)
         marker.reopened = old.reopened
+        marker.merge_is_due = old.merge_is_due
         edit_changed = not self.remote.branches.holds(tip, proposal.edits)
         if marker == old and not edit_changed:
-            return "keep", "it is up to date"
+            return "keep", _UP_TO_DATE
         why = "the edit has changed" if edit_changed else "there is new evidence"
         if self.dry_run:
             return "update", why
@@ -152,6 +174,7 @@ class Publisher:
         if (old.action, old.lesson) != (marker.action, marker.lesson):
             fields["title"] = self._title(proposal)
         self.remote.forge.edit(pull, **fields)
+        pull.body = fields["body"]
         pull.marker = marker
         return "update", why
 

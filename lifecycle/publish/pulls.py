@@ -28,6 +28,7 @@ class Pull:
     merged: bool
     auto_merging: bool
     marker: Marker | None
+    closed_by_a_bot: bool = False  # asked only where it would count as a refusal
 
 
 def branch_name(key: str) -> str:

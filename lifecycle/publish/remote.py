@@ -30,6 +30,6 @@ def connect(root: str) -> Remote:
         raise LifecycleError("`propose` needs a git repository with a remote named `origin`.")
     settings = read_settings(origin)
     forge = open_forge(settings)
-    base = load_config(root).github.base or forge.default_branch()
+    base = load_config(root).github.base or forge.default_branch
     branches = Branches(Repo(repository_of(root)), prefix_of(root), settings, base)
     return Remote(branches, forge, base, branches.fetch())

@@ -33,7 +33,7 @@ class Reviewer:
         if pull.marker and pull.marker.closed:
             pull.marker.closed = False
             pull.marker.reopened = True
-            self._store_marker(pull, pull.marker)
+            self.store_marker(pull, pull.marker)
 
     def review(self, pull: Pull) -> None:
         """An open pull request that the plan no longer has."""
@@ -72,7 +72,7 @@ class Reviewer:
             with suppress(Locked):  # which must not fail every later run
                 self._comment_once(pull, "follow-up", pull_request.follow_up(judgement))
                 marker.followed_up = True
-                self._store_marker(pull, marker)
+                self.store_marker(pull, marker)
                 self._note("comment", pull, f"{judgement.result}: {judgement.detail}")
 
     def _close_if_due(self, pull: Pull, marker: Marker) -> tuple[Verb, str]:
@@ -93,7 +93,7 @@ class Reviewer:
             with suppress(Locked):
                 self._comment_once(pull, "closed", comment)
             marker.closed = True
-            self._store_marker(pull, marker)
+            self.store_marker(pull, marker)
             pull.is_open = False
             with suppress(LifecycleError):  # a branch that stays does no harm
                 self.remote.branches.push(pull.branch, "")
@@ -108,10 +108,10 @@ class Reviewer:
         if not why and situation.logs.graded > marker.graded:
             why = "With more sessions, its evidence has dipped below the bar."
         if why:
-            self._stop_merging(pull, marker.claim)
+            marker.merge_is_due |= self._stop_merging(pull, marker.claim)
             marker.stale = True
             pull.body = pull_request.stale(why) + pull.body
-            self._store_marker(pull, marker)
+            self.store_marker(pull, marker)
 
     def _why_not_now(self, claim: Claim, proposal: Proposal | None) -> str:
         if proposal:
@@ -133,10 +133,12 @@ class Reviewer:
         remove = [keyword for keyword in lesson.keywords if keyword not in proposed]
         return Claim(work.action, lesson.path, add, remove)
 
-    def _stop_merging(self, pull: Pull, claim: Claim) -> None:
+    def _stop_merging(self, pull: Pull, claim: Claim) -> bool:
+        """Whether it was set to merge, by us."""
         was_by_us = claim.action in self.plan.situation.config.github.auto_merge
         if pull.auto_merging and was_by_us and not self.dry_run:
             self.remote.forge.cancel_auto_merge(pull)
+        return pull.auto_merging and was_by_us
 
     def _comment_once(self, pull: Pull, kind: str, text: str) -> bool:
         """Whether it is new."""
@@ -146,7 +148,7 @@ class Reviewer:
             self.remote.forge.comment(pull, kind, text)
         return True
 
-    def _store_marker(self, pull: Pull, marker: Marker) -> None:
+    def store_marker(self, pull: Pull, marker: Marker) -> None:
         """Closing goes in the same request, so that a crash cannot make it look like a person's."""
         if self.dry_run:
             return

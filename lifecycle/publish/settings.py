@@ -59,7 +59,11 @@ def read_settings(origin: str) -> Settings:
             "`origin` is not on github.com. Set `GITHUB_API_URL` to its server's API."
         )
     api_url = api_url or _PUBLIC_API
-    return Settings(token, api_url, repository, _git_url(origin, api_url))
+    git_url = _git_url(origin, api_url)
+    if remote and git_url and os.environ.get("GITHUB_ACTIONS") == "true":
+        # There the variable names the workflow's repository, and the checkout may be of another.
+        repository = remote["repository"]
+    return Settings(token, api_url, repository, git_url)
 
 
 def _token() -> str:

@@ -1,5 +1,6 @@
 """Each link from lesson to pull request, with the remedy where it is broken."""
 
+import json
 import os
 import re
 import shutil
@@ -234,6 +235,9 @@ def _workflow(root: str, _: Config) -> Iterator[Check]:
     missing = [need for need in needs if not re.search(need.replace(" ", r"\s*[\"']?"), text)]
     if os.path.exists(os.path.join(root, ".gitmodules")) and "submodules:" not in text:
         missing.append("submodules: true")
+    folder = workflow.folder_of(root)
+    if folder and folder not in text and json.dumps(folder) not in text:
+        missing.append(f"path: {folder}")
     if workflow.PLACEHOLDER in text:
         yield Check(
             "workflow",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import shutil
 import tomllib
@@ -90,7 +91,11 @@ def plan_setup(root: str, *, replace: bool, action: str | None) -> Setup:
 
 
 def carry_out(root: str, setup: Setup) -> None:
-    apply_edits(root, setup.edits)
+    prefix = places.prefix_of(root)
+    from_the_top = [
+        edit._replace(path=posixpath.normpath(prefix + edit.path)) for edit in setup.edits
+    ]
+    apply_edits(places.repository_of(root) or root, from_the_top)
     trust(root)
     _, common = places.git_folders(root) or ("", "")
     visible = git.ask_list(
@@ -207,8 +212,9 @@ def _withholding(root: str, config: Config, lessons: list[Lesson]) -> str:
 
 
 def _add_workflow(root: str, action: str | None, setup: Setup) -> None:
-    path, before = workflow.find_workflow(root) or (workflow.PATH, None)
-    after = before or workflow.workflow_text(workflow.installed_from())
+    usual_path = workflow.from_workspace(root, workflow.PATH)
+    path, before = workflow.find_workflow(root) or (usual_path, None)
+    after = before or workflow.workflow_text(workflow.installed_from(), workflow.folder_of(root))
     if action:
         after = workflow.with_action(after, action)
     if after != before:

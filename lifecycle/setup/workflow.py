@@ -2,10 +2,12 @@
 
 import glob
 import json
+import os
 import re
 from importlib.metadata import distribution
 
 from lifecycle.workspace.files import read_text
+from lifecycle.workspace.places import prefix_of, repository_of
 
 PATH = ".github/workflows/lesson-lifecycle.yml"
 PLACEHOLDER = "OWNER/lesson-lifecycle@COMMIT"
@@ -23,6 +25,7 @@ jobs:
     permissions:
       contents: write # to push its branches
       pull-requests: write
+      issues: write # to create its labels
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -33,8 +36,19 @@ jobs:
 """
 
 
-def workflow_text(action: str) -> str:
-    return _TEXT.format(action=action)
+def workflow_text(action: str, folder: str = "") -> str:
+    """`folder` is the workspace's, if that is not the top of its repository."""
+    text = _TEXT.format(action=action)
+    return f"{text}        with:\n          path: {json.dumps(folder)}\n" if folder else text
+
+
+def folder_of(root: str) -> str:
+    return prefix_of(root).removesuffix("/")
+
+
+def from_workspace(root: str, path: str) -> str:
+    """A path from the top of the repository, the only place where GitHub looks for workflows."""
+    return os.path.relpath(os.path.join(repository_of(root) or root, path), root)
 
 
 def with_action(text: str, action: str) -> str:
@@ -59,8 +73,9 @@ def installed_from() -> str:
 
 def find_workflow(root: str) -> tuple[str, str] | None:
     """The path and text of the workflow that runs the bot."""
-    for path in sorted(glob.glob(".github/workflows/*.y*ml", root_dir=root)):
-        text = read_text(root, path) or ""
+    top = repository_of(root) or root
+    for path in sorted(glob.glob(".github/workflows/*.y*ml", root_dir=top)):
+        text = read_text(top, path) or ""
         if path == PATH or re.search(r"lesson-lifecycle@|lifecycle propose", text):
-            return path, text
+            return from_workspace(root, path), text
     return None

@@ -92,7 +92,8 @@ def ignored_lessons(root: str, library: Library) -> set[str]:
 def absent_submodule(submodule: str) -> str:
     return (
         f"The submodule {quote(submodule)} is not checked out, so its lessons are missing. "
-        "Run `git submodule update --init`, or set `submodules: true` on actions/checkout."
+        "Run `git submodule update --init`, or set `submodules: true` on actions/checkout, "
+        "with a `token` that can read it if it is private."
     )
 
 

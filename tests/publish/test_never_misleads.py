@@ -95,6 +95,7 @@ def test_one_that_dips_below_the_bar_says_so_and_stops_merging_until_it_is_back(
     harmful.configure(merging)
     hosted.propose()
     assert pull["body"].startswith("Archiving")
+    assert pull["auto_merge"]
 
 
 @pytest.mark.parametrize("projected", [0.015, None])

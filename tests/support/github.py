@@ -30,6 +30,9 @@ class GitHub:
         )
         self.pulls, self.comments, self.traffic, self.signed, self.graphql = [], {}, [], set(), []
         self.page_size, self.checks_pending = 100, True
+        self.is_unstable = False  # a check that is not required is running
+        self.sees_teams = True
+        self.closers = {}  # the type of user that closed a pull request, by its number
         self.before = self.after = lambda method, path: None  # either may raise a Refusal
         self.server = ThreadingHTTPServer(
             ("127.0.0.1", 0), type("Handler", (_Handler,), {"github": self})
@@ -180,8 +183,16 @@ class GitHub:
                     {},
                 )
             case "POST", "/pulls/N/requested_reviewers":
-                pull["requested_reviewers"] += [{"login": name} for name in data["reviewers"]]
+                if data.get("team_reviewers") and not self.sees_teams:
+                    unresolved = "Could not resolve to a node with the global id of 'T_1'."
+                    raise Refusal(422, "Validation Failed", errors=[unresolved])
+                pull["requested_reviewers"] += [
+                    {"login": name} for name in data.get("reviewers", [])
+                ]
                 return 201, pull, {}
+            case "GET", "/issues/N":
+                closer = {"login": "closer", "type": self.closers.get(pull["number"], "User")}
+                return 200, {"number": pull["number"], "closed_by": closer}, {}
             case "POST", "/issues/N/labels":
                 pull["labels"] += [{"name": name} for name in data["labels"]]
                 return 200, pull["labels"], {}
@@ -249,15 +260,10 @@ class GitHub:
 
     def _graphql(self, data):
         name = re.search(r"(en|dis)ablePullRequestAutoMerge", data["query"])[0]
-        if not self.checks_pending:
-            return {
-                "errors": [
-                    {
-                        "type": "UNPROCESSABLE",
-                        "message": "Pull request Pull request is in clean status",
-                    }
-                ]
-            }
+        if self.is_unstable or not self.checks_pending:
+            status = "unstable" if self.is_unstable else "clean"
+            message = f"Pull request Pull request is in {status} status"
+            return {"errors": [{"type": "UNPROCESSABLE", "message": message}]}
         pull = next(
             pull
             for pull in self.pulls
