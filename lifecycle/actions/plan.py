@@ -106,6 +106,8 @@ def _consider(plan: Plan, action: str, path: str, propose: Callable[[], Proposal
         if proposal is None:
             return False
         _require_leave(proposal, plan.situation)
+        if all(edit.after == edit.before for edit in proposal.edits):
+            raise HeldBack("its edit would change nothing")
         _require_own_files(proposal, plan.proposals)
         plan.proposals.append(proposal)
     except HeldBack as why:

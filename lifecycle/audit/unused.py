@@ -42,7 +42,7 @@ def _of_lesson(piece: Piece, lesson: Lesson, subject: Subject) -> Iterator[Findi
 
     Silence is no argument against a guard rail, unless it cannot fire at all.
     """
-    if lesson.patterns or lesson.tools or lesson.has_globs or piece in subject.uses.matched:
+    if lesson.patterns or lesson.tools or lesson.is_cursor_rule or piece in subject.uses.matched:
         return
     chances = subject.uses.by_piece[piece].chances
     if not (lesson.keywords or lesson.name or lesson.description):

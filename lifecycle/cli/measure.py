@@ -118,12 +118,12 @@ def weights(write: bool, form: str, root: str, window: Window) -> None:
     from lifecycle.cli.pipeline import measure
     from lifecycle.evidence.corpus import ranking
     from lifecycle.render.ranking_view import weights_data, weights_view, weights_yaml
-    from lifecycle.workspace.edits import write_file
+    from lifecycle.workspace.edits import regenerate
     from lifecycle.workspace.places import WEIGHTS
 
     result = ranking.weights(measure(root, window).active)
     if write:
-        write_file(root, WEIGHTS, weights_yaml(result))
+        regenerate(root, WEIGHTS, weights_yaml(result))
     if form == "json":
         show_json(weights_data(result))
     else:

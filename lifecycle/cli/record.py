@@ -73,6 +73,7 @@ def grade(
     """Store a session's grade, from 0 to 1."""
     from lifecycle.recorder.grading import Grade, store_grade
     from lifecycle.workspace.config import load_config
+    from lifecycle.workspace.logged import is_logged
     from lifecycle.workspace.records import GIVEN
 
     if not session.strip():
@@ -84,7 +85,13 @@ def grade(
         Grade(value, dimensions, GIVEN, category, planned_category),
         field=config.grade,
     )
-    say(f"Graded {quote(session)}: {value:g}.")
+    if is_logged(root, config, session):
+        say(f"Graded {quote(session)}: {value:g}.")
+    else:
+        say(
+            f"No log here knows the session {quote(session)}: is that its whole id? "
+            "The grade is stored, and counts once a log does."
+        )
     sync_if_automatic(root, config)
 
 

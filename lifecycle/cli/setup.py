@@ -53,12 +53,12 @@ def doctor(root: str) -> None:
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.argument("files", nargs=-1, type=click.Path(exists=True))
 @repo_option
 def lint(files: tuple[str, ...], root: str) -> None:
     """Check lessons' frontmatter and keywords. Exits with 1 on a mistake.
 
-    Of FILES, only those in a lesson folder are checked. Default: every lesson of your own.
+    FILES may be folders; only lessons are checked. Default: your own, and all that are live.
     """
     from lifecycle.setup.linting import lint_files
 
@@ -67,4 +67,5 @@ def lint(files: tuple[str, ...], root: str) -> None:
         say(line)
     if result.mistakes:
         sys.exit(1)
-    say(f"{count(result.checked, 'lesson')} checked: no mistakes.")
+    whose = " of your own" if result.remarks else ""
+    say(f"{count(result.checked, 'lesson')} checked: no mistakes{whose}.")

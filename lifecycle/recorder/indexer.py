@@ -2,12 +2,14 @@
 
 import json
 import time
+from functools import cache
 
 from lifecycle.recorder.index import Contents, Entry, Native, Settings, Stamp, Wording, stamp
 from lifecycle.workspace import places
 from lifecycle.workspace.config import Config, Recorder, load_config, read_toml
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.globs import path_expressions
+from lifecycle.workspace.history import read_history
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import Library, ignored_lessons, load_library
 from lifecycle.workspace.policy import (
@@ -19,6 +21,7 @@ from lifecycle.workspace.policy import (
     parse_bundles,
     withholding_rate,
 )
+from lifecycle.workspace.protected import follow_protected
 
 _WATCHED = (places.CONFIG, places.GPTME_CONFIG, places.BUNDLES, places.WEIGHTS, ".gitignore")
 _MATCHES_NO_FILE: Stamp = []
@@ -29,6 +32,9 @@ def build(root: str) -> tuple[str, str]:
     config = load_config(root)
     library = load_library(root, config)
     manifest = load_manifest(root, config.manifest)
+    config, manifest, _ = follow_protected(
+        config, manifest, library, cache(lambda: read_history(root, library, []).former_paths)
+    )
     watched = [*_WATCHED, config.manifest, *library.visited]
     private = ignored_lessons(root, library)
     contents = Contents(

@@ -10,12 +10,13 @@ from lifecycle.workspace.config import load_config
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import load_library
 from lifecycle.workspace.lint import lint
+from lifecycle.workspace.places import within
 
 
 class Linted(NamedTuple):
     checked: int
     mistakes: list[str]
-    remarks: list[str]  # on what an agent will do with a lesson
+    remarks: list[str]  # on what an agent will do with a lesson, and on mistakes of upstream's
 
 
 def lint_files(root: str, files: Sequence[str]) -> Linted:
@@ -23,7 +24,10 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
     mistakes = []
     remarks = []
     for lesson in lessons:
-        mistakes += lint(lesson)
+        if lesson.submodule and not files:
+            remarks += [f"Upstream: {mistake}" for mistake in lint(lesson)]
+        else:
+            mistakes += lint(lesson)
         if lesson.active:
             for harness in HARNESSES:
                 remarks += [f"{quote(lesson.path)} {remark}" for remark in harness.remarks(lesson)]
@@ -31,11 +35,17 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
 
 
 def _chosen(root: str, files: Sequence[str]) -> list[Lesson]:
-    copies = []
-    for lesson in load_library(root, load_config(root)).lessons:
-        if not lesson.is_native:
-            copies += lesson.copies
+    library = load_library(root, load_config(root))
+    lessons = [lesson for lesson in library.lessons if not lesson.is_native]
+    copies = [copy for lesson in lessons for copy in lesson.copies]
     if not files:
-        return [copy for copy in copies if not copy.submodule]
+        live = {lesson.path for lesson in lessons if lesson.active or lesson.fault}
+        return [copy for copy in copies if copy.path in live or not copy.submodule]
     wanted = set(map(os.path.realpath, files))
-    return [copy for copy in copies if os.path.realpath(os.path.join(root, copy.path)) in wanted]
+    folders = list(filter(os.path.isdir, wanted))
+
+    def is_wanted(lesson: Lesson) -> bool:
+        path = os.path.join(root, lesson.path)
+        return os.path.realpath(path) in wanted or any(within(path, folder) for folder in folders)
+
+    return list(filter(is_wanted, copies))

@@ -44,7 +44,7 @@ class Censor:
         else:
             line.withheld = self._entries(line.withheld)
             line.matched = line.matched and self._entries(line.matched)
-            line.trials = self._entries(line.trials)
+            line.trials = line.trials and self._entries(line.trials)
             line.model = line.model and public_model(line.model)
         return dict(msgspec.to_builtins(line))
 
@@ -60,6 +60,7 @@ class Censor:
 
     def _grade(self, session: str, record: Record, journal: str) -> Row:
         labels = dict(zip(LABELS, record.labels, strict=True))
+        dimensions = {name: value for name, value in record.grades.items() if name != MAIN}
         row: Row = {
             "v": 1,
             "session_id": session,
@@ -67,7 +68,7 @@ class Censor:
             **labels,
             "model": public_model(labels["model"]),
             self._config.grade: record.grades.get(MAIN),
-            "grades": {name: value for name, value in record.grades.items() if name != MAIN},
+            "grades": dimensions | record.off_scale,  # or the rest would pass for the whole
             "checks": self._checks(record),
             "usage": record.usage,
             "rubric": record.judge.rubric,

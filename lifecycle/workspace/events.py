@@ -16,10 +16,11 @@ from lifecycle.workspace.files import LogFile, log_files, read_files, read_rows
 from lifecycle.workspace.problems import Ledger
 from lifecycle.workspace.session_ids import public_id
 from lifecycle.workspace.stored import StoredLogs
-from lifecycle.workspace.times import LATEST, parse_time
+from lifecycle.workspace.times import EARLIEST, LATEST, parse_time
 from lifecycle.workspace.unsynced import Kind
 
 _BATCH = 2000
+_OUR_HARNESSES = ("claude-code", "gptme")  # our recorder writes `trials` only where there are any
 
 
 class Form(IntEnum):
@@ -49,7 +50,7 @@ class Line(Struct, gc=False, omit_defaults=True):
     session_id: str | int
 
     def __post_init__(self) -> None:
-        if type(self.ts) is not float or not 0 <= self.ts < LATEST:
+        if type(self.ts) is not float or not EARLIEST <= self.ts < LATEST:
             self.ts = parse_time(self.ts)
 
 
@@ -59,7 +60,7 @@ class Dropout(Line, gc=False):
     matched: tuple[Entry, ...] | None = (
         None  # kept; absent in the form that gptme-contrib's hook writes
     )
-    trials: tuple[Entry, ...] = ()
+    trials: tuple[Entry, ...] | None = None  # absent if its recorder does not count them
     bundle: BundleCoin | None = None
     run: str | None = None  # sessions of one run share the coins of their native lessons
     past: bool = False
@@ -122,6 +123,7 @@ class Log:
         self.public_ids = PublicIds()
         self.gated: set[str] = set()  # where the recorder obeyed `session_categories`
         self.guarded: set[str] = set()
+        self.counting_trials: set[str] = set()
         self.contexts: dict[str, Context] = {}
         self.bundles: dict[str, BundleCoin] = {}
         self.runs: dict[str, str] = {}
@@ -139,6 +141,8 @@ class Log:
                 self.bundles.setdefault(session, line.bundle)
             if line.run:
                 self.runs.setdefault(session, line.run)
+            if line.trials is not None or line.harness in _OUR_HARNESSES:
+                self.counting_trials.add(session)
             if line.trials:
                 self.trials[session] += line.trials
 

@@ -19,6 +19,9 @@ MIB = 1 << 20
 LOG_LIMIT = 512 * MIB
 TEXT_LIMIT = MIB
 LINE_LIMIT = MIB
+_JSON_LINES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
+_NO_ROWS = (".md", ".lock", ".tmp", ".bak", "~")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MERGE_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 Decoded = TypeVar("Decoded")
@@ -46,6 +49,11 @@ def read_bytes(root: str, path: str, limit: int) -> bytes:
             data = os.read(descriptor, size)
         finally:
             os.close(descriptor)
+        if data.startswith(_LFS_POINTER):
+            raise LifecycleError(
+                f"{quote(path)} is a Git LFS pointer. Run `git lfs pull`, or set `lfs: true` on "
+                "actions/checkout."
+            )
         if path.endswith(".gz"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
     except (OSError, EOFError, zlib.error) as error:
@@ -84,17 +92,26 @@ def read_text(root: str, path: str) -> str | None:
 
 
 def log_files(root: str, folder: str) -> list[str]:
-    """The JSON Lines files in and under a folder, in order. Links are not followed."""
+    """The JSON Lines files in and under a folder, in order."""
+    return sorted(path for path in _files_under(root, folder) if path.lower().endswith(_JSON_LINES))
+
+
+def unread_files(root: str, folder: str) -> list[str]:
+    """Those beside them that may hold rows too."""
+    others = _JSON_LINES + _NO_ROWS
+    paths = [path for path in _files_under(root, folder) if not path.lower().endswith(others)]
+    return sorted(path for path in paths if not os.path.basename(path).startswith("."))
+
+
+def _files_under(root: str, folder: str) -> Iterator[str]:
+    """Links are not followed."""
     if not (os.path.isdir(os.path.join(root, folder)) and inside(root, folder)):
-        return []
-    found = []
+        return
     for entry in os.scandir(os.path.join(root, folder)):
         if entry.is_file(follow_symlinks=False):
-            if entry.name.lower().endswith((".jsonl", ".jsonl.gz")):
-                found.append(f"{folder}/{entry.name}")
+            yield f"{folder}/{entry.name}"
         elif entry.is_dir(follow_symlinks=False):
-            found += log_files(root, f"{folder}/{entry.name}")
-    return sorted(found)
+            yield from _files_under(root, f"{folder}/{entry.name}")
 
 
 def read_files(root: str, paths: Iterable[str]) -> Iterator[LogFile]:

@@ -84,7 +84,7 @@ def _positions_by_path(lessons: list[Lesson], history: History) -> dict[str, int
 def look_up(name: str, lessons: list[Lesson], identities: Identities) -> int:
     """The position of the lesson that a person means by a path, the end of one, or a title."""
     stem = name.replace("\\", "/").lower().removesuffix(".md").strip("/")
-    endings = (f"/{stem}.md", f"/{stem}/skill.md")
+    endings = (f"/{stem}.md", f"/{stem}.mdc", f"/{stem}/skill.md")
     found = [
         position
         for position, lesson in enumerate(lessons)

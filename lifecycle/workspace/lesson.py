@@ -48,7 +48,7 @@ class Lesson:
     targets: tuple[str, ...] = ()
     confound_note: str = ""
     archived_reason: str = ""
-    has_globs: bool = False
+    is_cursor_rule: bool = False  # gptme then matches by its globs, and ignores its `status`
 
     kind: Kind = "lesson"
     paths: tuple[str, ...] = ()  # globs; a rule that has some loads once such a file is read
@@ -80,6 +80,12 @@ class Lesson:
     @property
     def active(self) -> bool:
         return self.status == "active" and not self.fault
+
+    @property
+    def has_a_trigger(self) -> bool:
+        """Whether gptme could ever match it."""
+        by_words = self.keywords or self.patterns or self.tools or self.name
+        return bool(by_words) or self.is_skill or self.is_cursor_rule
 
     @property
     def is_native(self) -> bool:
@@ -140,7 +146,8 @@ def parse_lesson(path: str, text: str) -> Lesson:
     top = read_fields(parts, path)
     match = fields(top.get("match"))
     metadata = fields(top.get("metadata"))
-    has_status = "status" in top and "globs" not in top  # with globs, gptme ignores it
+    is_cursor_rule = "globs" in top or path.endswith(".mdc")
+    has_status = "status" in top and not is_cursor_rule
     core_keywords = strings(match.get("keywords"))
     tags = strings(top.get("tags")) + strings(metadata.get("tags"))
     return Lesson(
@@ -160,7 +167,7 @@ def parse_lesson(path: str, text: str) -> Lesson:
         targets=lowered_list(strings(top.get("target_grade"))),
         confound_note=scalar(top.get("confound_note")).strip(),
         archived_reason=scalar(top.get("archived_reason")),
-        has_globs="globs" in top,
+        is_cursor_rule=is_cursor_rule,
     )
 
 

@@ -13,12 +13,15 @@ from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import TEXT_LIMIT, decode, inside, read_bytes, read_text
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.native import read_natives, real_path
-from lifecycle.workspace.places import within
+from lifecycle.workspace.places import GPTME_CONFIG, within
 from lifecycle.workspace.problems import Problem, Severity
 
-# The status of a TEMPLATE.md: gptme skips it, but gptme-contrib's hook may inject it.
+# The status of a file with this in its name. gptme skips it; gptme-contrib's hook may inject it.
 TEMPLATE = "template"
 _CORE_FOLDERS = ("lessons", ".gptme/lessons", "skills", ".gptme/skills")
+_CURSOR_FOLDER = ".cursor"
+_ENDINGS = (".md", ".mdc")
+_PASSED_OVER = ("node_modules", "worktree")  # the ends of folders' names
 _NOT_LESSONS = ("readme.md", "todo.md")
 _SUBMODULE_PATH = re.compile(r"(?m)^\s*path\s*=\s*(.+?)\s*$")
 
@@ -101,6 +104,8 @@ def _find_folders(root: str, config: Config) -> Library:
     submodules = _SUBMODULE_PATH.findall(read_text(root, ".gitmodules") or "")
     listed = [real_path(root, folder) for folder in config.lesson_dirs]
     core = [real_path(root, folder) for folder in _CORE_FOLDERS]
+    if os.path.exists(os.path.join(root, GPTME_CONFIG)):  # no other agent of ours loads it
+        core.append(real_path(root, _CURSOR_FOLDER))
     unlisted = [folder for folder in core if folder not in listed]
     library = Library([], listed, [path.strip('"') for path in submodules])
     for folder in dict.fromkeys(unlisted + listed):
@@ -125,13 +130,24 @@ def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
         for path, is_link in _walk(root, folder, library.visited):
             lesson = _read(root, path, link=real_path(root, path) if is_link else "")
             lesson.folder = folder
+            if not lesson.has_a_trigger and _is_part_of_a_skill(root, lesson):
+                continue
             lesson.submodule = library.submodule_of(path)
             *subfolders, name = lesson.key.split("/")
             if "archive" in subfolders:
                 lesson.status = "archived"
-            elif lesson.active and name.lower() == "template.md":
+            elif lesson.active and TEMPLATE in name.lower():
                 lesson.status = TEMPLATE
             yield lesson
+
+
+def _is_part_of_a_skill(root: str, lesson: Lesson) -> bool:
+    folder = posixpath.dirname(lesson.key)
+    while folder:
+        if os.path.exists(os.path.join(root, lesson.folder, folder, "SKILL.md")):
+            return True
+        folder = posixpath.dirname(folder)
+    return False
 
 
 def _walk(root: str, folder: str, visited: list[str]) -> Iterator[tuple[str, bool]]:
@@ -143,9 +159,9 @@ def _walk(root: str, folder: str, visited: list[str]) -> Iterator[tuple[str, boo
         path = posixpath.normpath(f"{folder}/{entry.name}")
         name = entry.name.lower()
         if entry.is_dir(follow_symlinks=False):
-            if not name.startswith(".") and entry.name != "node_modules":
+            if not name.startswith(".") and not entry.name.endswith(_PASSED_OVER):
                 yield from _walk(root, path, visited)
-        elif name.endswith(".md") and name not in _NOT_LESSONS:
+        elif name.endswith(_ENDINGS) and name not in _NOT_LESSONS:
             visited.append(path)
             yield path, entry.is_symlink()
 

@@ -1,12 +1,14 @@
 """Mistakes in a lesson's frontmatter that stop it from working as its author meant."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
-from ruamel.yaml.nodes import Node
+from ruamel.yaml.nodes import MappingNode, Node
 
 from lifecycle.text import BOM, quote
 from lifecycle.workspace.frontmatter import FENCE, read_fields, split
 from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.library import TEMPLATE
 from lifecycle.workspace.matcher import normalize, pattern_fault
 from lifecycle.workspace.yaml_nodes import fields, items, line_of, scalar, strings
 
@@ -20,6 +22,15 @@ _KEYS = (
     "confound_note",
 )
 _SHORTEST_KEYWORD = 3  # characters
+_MISSPELT = 0.85  # by judgement: the likeness of a key to the one that was meant
+# By judgement: words that stand in most sessions of a coding agent.
+_EVERYDAY_WORDS = frozenset(
+    """
+    add branch build change check code command commit config create data edit error fail failed
+    file files fix function git issue line log make output path project python read run script
+    shell task test tests the tool update work write
+    """.split()
+)
 
 
 def load_faults(lesson: Lesson) -> Iterator[str]:
@@ -44,16 +55,24 @@ def load_faults(lesson: Lesson) -> Iterator[str]:
         line = frontmatter.count("\n") + 1
         where = quote(f"{lesson.path}:{line}")
         yield f"{where} has `---` inside the frontmatter, and gptme stops reading there."
+    elif lesson.status == TEMPLATE and lesson.keywords and not _is_a_blank_form(lesson):
+        yield f"{top}: gptme skips a file with `template` in its name. Rename it."
     elif lesson.status != "active" and lesson.status.strip().lower() in ("active", ""):
         yield f"{top}: the status {quote(lesson.status)} switches the lesson off. Write `active`."
-    elif not lesson.keywords and "keywords" in frontmatter.lower():
+    elif not lesson.keywords and "keyword" in frontmatter.lower():
         yield from _key_faults(lesson)
+
+
+def _is_a_blank_form(lesson: Lesson) -> bool:
+    return lesson.path.lower().endswith("/template.md")
 
 
 def lint(lesson: Lesson) -> list[str]:
     faults = list(load_faults(lesson))
     if not lesson.fault:
         faults += _key_faults(lesson)
+    if lesson.active and not lesson.has_a_trigger and not faults:
+        faults.append(f"{quote(lesson.path)}: it has no keyword, so gptme never shows it.")
     for fault in [*_keyword_faults(lesson), *_pattern_faults(lesson)]:
         faults.append(f"{quote(lesson.path)}: {fault}")
     return list(dict.fromkeys(faults))
@@ -65,6 +84,8 @@ def _keyword_faults(lesson: Lesson) -> Iterator[str]:
         plain = normalize(keyword)
         if len(plain.replace("*", "")) < _SHORTEST_KEYWORD:
             yield f"the keyword {quote(keyword)} is too short to mean anything. Use a phrase."
+        elif plain in _EVERYDAY_WORDS and lesson.active:
+            yield f"the keyword {quote(keyword)} stands in most sessions. Use a phrase."
         elif plain in seen:
             yield f"the keyword {quote(keyword)} is listed twice; case does not matter."
         seen.add(plain)
@@ -83,6 +104,13 @@ def _key_faults(lesson: Lesson) -> Iterator[str]:
         if key not in _KEYS and key.lower() in _KEYS:
             where = line_of(node, lesson.path)
             yield f"{where}: gptme ignores the key {quote(key)}. Write it in lower case."
+        elif key not in _KEYS and get_close_matches(key, _KEYS, cutoff=_MISSPELT):
+            (meant,) = get_close_matches(key, _KEYS, n=1)
+            where = line_of(node, lesson.path)
+            yield f"{where}: gptme ignores the key {quote(key)}. Did you mean `{meant}`?"
+        elif key == "match" and not isinstance(node, MappingNode) and not lesson.is_cursor_rule:
+            where = line_of(node, lesson.path)
+            yield f"{where}: gptme cannot load it unless `match` holds keys, such as `keywords`."
         elif key == "keywords":
             yield from _list_faults(node, lesson.path)
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lifecycle.text import count, quotes
+from lifecycle.text import count, quote, quotes
 from lifecycle.workspace import git, places
 from lifecycle.workspace.activity import set_activity_apart
 from lifecycle.workspace.changes import Past
@@ -15,15 +15,17 @@ from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
 from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.events import BundleCoin, Dropout, Form, Log, read_log
-from lifecycle.workspace.files import read_text
+from lifecycle.workspace.files import read_text, unread_files
 from lifecycle.workspace.history import History, read_history
 from lifecycle.workspace.identity import UNKNOWN, Identities, identify
 from lifecycle.workspace.joining import join
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import TEMPLATE, Library, load_library
 from lifecycle.workspace.lint import load_faults
+from lifecycle.workspace.off_scale import set_off_scale_aside
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
 from lifecycle.workspace.problems import Ledger, Severity
+from lifecycle.workspace.protected import follow_protected
 from lifecycle.workspace.records import read_all_records
 from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
@@ -93,6 +95,11 @@ def load_workspace(
         history = pool.submit(read_history, root, library, [config.manifest, places.BUNDLES])
         log, timeline, sessions = _read_sessions(root, config, window, ledger, local)
     identities = identify(library, history.result())
+    config, manifest, lost_entries = follow_protected(
+        config, manifest, library, lambda: history.result().former_paths
+    )
+    for warning in lost_entries:
+        ledger.add(Severity.WARNING, warning)
 
     rows = {session: row for row, session in enumerate(sessions.ids)}
     matches = first_coins(
@@ -145,6 +152,8 @@ def _read_sessions(
     timeline = order_lines(log)
     records = read_all_records(root, config, stored, ledger)
     set_activity_apart(root, config, records)
+    set_off_scale_aside(records, ledger)
+    _note_unread_files(root, config, ledger)
     return log, timeline, tabulate(log, timeline, join(records, log.public_ids, ledger), window)
 
 
@@ -179,8 +188,19 @@ def _trials(log: Log, rows: dict[str, int], identities: Identities) -> Trials:
 
 def _counts_trials(log: Log, sessions: Sessions) -> bool:
     latest = zip(sessions.ids[-_LATEST_SESSIONS:], sessions.form[-_LATEST_SESSIONS:], strict=True)
-    contexts = [log.contexts.get(session) for session, form in latest if form != Form.PAST]
-    return any(context and context.harness for context in contexts)
+    return any(session in log.counting_trials for session, form in latest if form != Form.PAST)
+
+
+def _note_unread_files(root: str, config: Config, ledger: Ledger) -> None:
+    for folder in dict.fromkeys([config.dropout_dir, config.trajectory_dir, config.grades_dir]):
+        paths = unread_files(root, folder)
+        if paths:
+            named = quotes(paths, _UNKNOWN_NAMED) if ledger.quotable is None else quote(folder)
+            ledger.add(
+                Severity.WARNING,
+                f"Did not read {count(len(paths), 'file')} ({named}). Logs and grades must be "
+                "JSON Lines, named `.jsonl` or `.ndjson`.",
+            )
 
 
 def _note_library(library: Library, ledger: Ledger) -> None:

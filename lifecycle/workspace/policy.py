@@ -69,7 +69,7 @@ def is_among(lesson: Lesson, patterns: tuple[str, ...]) -> bool:
         paths += [copy.path.lower(), copy.key.lower()]
     for pattern in patterns:
         tidy = posixpath.normpath(pattern.replace("\\", "/")).lstrip("/").lower()
-        for form in (tidy, f"{tidy}.md", f"{tidy}/*"):
+        for form in (tidy, f"{tidy}.md", f"{tidy}.mdc", f"{tidy}/*"):
             if any(fnmatchcase(path, form) for path in paths):
                 return True
     return False

@@ -1,6 +1,7 @@
 """Session records, which carry the grades, and how they join to the logs."""
 
 import glob
+import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -57,6 +58,7 @@ class Record(msgspec.Struct, gc=False):
     usage: dict[str, float] = {}
     judge: Judge = Judge()
     phrases: tuple[str, ...] | None = None  # of the repository, that came up; None if not counted
+    off_scale: dict[str, float] = {}  # the dimensions that are not among `grades` for that reason
     flaw: str = ""  # why its checks or usage were left out
     may_correct: bool = False  # in our own files, a later row is how a grade is corrected
 
@@ -92,11 +94,13 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
     if session is None and not transcript:
         raise ValueError("it has no 'session_id'")
     stored_at = row.get("stored_at")
+    dimensions = _dimensions(row)
+    grades = {name: value for name, value in dimensions.items() if GRADE.contains(value)}
     record = Record(
         id="" if session is None else str(session).strip().lower(),
         transcript=transcript_name(str(transcript)).lower() if transcript else "",
         name=str(row.get("session_name") or "").lower(),
-        grades=_grades(row, grade_field),
+        grades=grades | _main_grade(row, grade_field),
         time=_time(row.get("start_time") or row.get("timestamp")),
         labels=_labels(*map(str, map(row.get, LABELS))),
         text_paths=tuple(map(str, filter(None, [row.get("journal_path"), transcript]))),
@@ -107,6 +111,8 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         file=file,
         line=line,
     )
+    if len(grades) < len(dimensions):
+        record.off_scale = {name: dimensions[name] for name in dimensions if name not in grades}
     if "checks" in row or "usage" in row or "judge_model" in row or "rubric" in row:
         _add_checks_and_usage(record, row)
     if isinstance(row.get("phrases"), list):
@@ -127,32 +133,37 @@ def _add_checks_and_usage(record: Record, row: dict[str, Any]) -> None:
         record.flaw = str(error)
 
 
-def _grades(row: dict[str, Any], grade_field: str) -> dict[str, float]:
-    dimensions = row.get("grades") or {}
-    if not isinstance(dimensions, dict):
+def _dimensions(row: dict[str, Any]) -> dict[str, float]:
+    written = row.get("grades") or {}
+    if not isinstance(written, dict):
         raise ValueError("'grades' is not an object")
-    grades = {}
-    for name, value in [*dimensions.items(), ("llm_judge_score", row.get("llm_judge_score"))]:
-        score = _score(value)
-        if score is not None:
-            grades[name.lower()] = score
+    dimensions = {}
+    for name, value in [*written.items(), ("llm_judge_score", row.get("llm_judge_score"))]:
+        number = _number(value)
+        if number is not None:
+            dimensions[name.lower()] = number
+    return dimensions
+
+
+def _main_grade(row: dict[str, Any], grade_field: str) -> dict[str, float]:
+    dimensions = row.get("grades") or {}
     written = row.get(grade_field, dimensions.get(grade_field.removeprefix("grades.")))
-    main = _score(written)
-    if main is not None:
-        grades[MAIN] = main
-    elif str(written).strip().lower() not in _BLANK:
-        raise ValueError(f"its grade is not a number {GRADE.range}")
-    return grades
+    number = _number(written)
+    if number is not None and GRADE.contains(number):
+        return {MAIN: number}
+    if str(written).strip().lower() in _BLANK:
+        return {}
+    raise ValueError(f"its grade is not a number {GRADE.range}")
 
 
-def _score(value: Any) -> float | None:
+def _number(value: Any) -> float | None:
     if value is None:
         return None
     try:
-        score = float(value)
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return score if GRADE.contains(score) else None
+    return number if math.isfinite(number) else None
 
 
 def _possible_grades(row: dict[str, Any]) -> tuple[str, ...]:

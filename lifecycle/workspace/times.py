@@ -13,6 +13,8 @@ WEEK = DAYS_IN_A_WEEK * DAY
 LATEST = 1e11  # as seconds this is the year 5138, so a larger number is in a smaller unit
 _PLAUSIBLE_YEARS = range(1971, 5000)
 _MONTHS = 12
+EARLIEST = 1e8  # as seconds this is 1973, so a smaller number may be a date
+_DIGITS_ALONE = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)(\d{4}|\d{6})?(?:\.0)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})")
 _DATES = ("%a, %d %b %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y-%m-%d")
@@ -29,6 +31,9 @@ class Window(NamedTuple):
 
 def parse_time(value: float | str) -> float:
     """Raises ValueError, with the cause, for what is not a time or could be two."""
+    compact = _DIGITS_ALONE.fullmatch(str(value).strip())
+    if compact:
+        value = f"{compact[1]}T{compact[2] or '0000'}"
     if isinstance(value, str) and not value.strip().replace(".", "", 1).isdecimal():
         moment = _parse_spelling(value)
         if moment.year not in _PLAUSIBLE_YEARS:

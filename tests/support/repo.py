@@ -171,7 +171,9 @@ class Repo:
             lines["state/lesson-trajectories/log.jsonl"].append(head | {"lessons": arms[True]})
         elif form != "hook":
             line |= {"matched": arms[True]} | (
-                {"harness": "test", "category": session.category} if form == "ours" else {}
+                {"harness": "test", "category": session.category, "trials": []}
+                if form == "ours"
+                else {}
             )
         if form != "hook" or arms[True] or arms[False]:
             lines[DROPOUT].append(line | hooks.get("line", lambda _: {})(session))

@@ -3,20 +3,24 @@
 from collections.abc import Callable, Sequence
 
 from lifecycle.actions.editing import overrides
+from lifecycle.actions.editing.positions import UNSAFE, find
 from lifecycle.actions.editing.splice import edit_list, quoted, remove_key, set_value
 from lifecycle.actions.interface import HeldBack
 from lifecycle.text import newline_of, quote, split_bom
 from lifecycle.workspace.changes import OUR_REASON
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.frontmatter import FENCE, split
-from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.lesson import Lesson, lowered_list, parse_lesson
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.upstream import is_stub
+from lifecycle.workspace.yaml_nodes import strings
 
 
 def archive(lesson: Lesson, library: Library, reason: str) -> FileEdit:
-    if lesson.has_globs:
-        raise HeldBack("it has a `globs` key, with which gptme ignores `status`")
+    if lesson.is_cursor_rule:
+        raise HeldBack(
+            "it is a Cursor rule (`.mdc`, or with `globs`), whose `status` gptme ignores"
+        )
 
     def change(frontmatter: str) -> str:
         frontmatter = set_value(frontmatter, ("status",), "archived")
@@ -50,6 +54,8 @@ def with_keywords(lesson: Lesson, text: str, add: Sequence[str], remove: Sequenc
     """`text` is the lesson's, or that of a copy."""
     if not add and not remove:
         return text
+    if lesson.path.endswith(".mdc"):
+        raise HeldBack("it is a Cursor rule, which gptme matches by its globs")
     if not add and set(lesson.keywords) <= set(remove):
         raise HeldBack("that would leave it with no keyword")
     # New keywords join those that are there.
@@ -64,16 +70,19 @@ def with_keywords(lesson: Lesson, text: str, add: Sequence[str], remove: Sequenc
 
 
 def set_categories(lesson: Lesson, library: Library, categories: Sequence[str]) -> FileEdit:
-    add = [name for name in categories if name not in lesson.categories]
-    remove = []
-    for name in lesson.categories:
-        if name not in categories:
-            remove += [name, name.title(), name.upper()]
+    keys = ("match", "session_categories")
 
     def change(frontmatter: str) -> str:
-        return edit_list(frontmatter, ("match", "session_categories"), add, remove)
+        # An item may be in any letter case, or several names with commas between them.
+        written = strings(find(frontmatter, keys))
+        staying = tuple(item for item in written if set(lowered_list((item,))) <= set(categories))
+        add = [name for name in categories if name not in lowered_list(staying)]
+        return edit_list(frontmatter, keys, add, [item for item in written if item not in staying])
 
-    return _edit_own_copy(lesson, library, change)
+    edit = _edit_own_copy(lesson, library, change)
+    if set(parse_lesson(edit.path, edit.after or "").categories) != set(categories):
+        raise HeldBack(UNSAFE)
+    return edit
 
 
 def is_override(lesson: Lesson, edit: FileEdit) -> bool:

@@ -59,3 +59,12 @@ def test_a_lesson_with_globs_cannot_be_archived():
         lesson_edits.archive(
             parse_lesson("lessons/a.md", "---\nglobs: *.py\n---\n"), LIBRARY, "why"
         )
+
+
+@pytest.mark.parametrize(
+    "written", ['"code, research, triage"', "[code, TriAge, research]", '["code,triage", research]']
+)
+def test_categories_are_cut_however_they_are_spelled(written):
+    lesson = parse_lesson("lessons/a.md", f"---\nmatch:\n  session_categories: {written}\n---\n")
+    edit = lesson_edits.set_categories(lesson, LIBRARY, ["code", "research"])
+    assert sorted(parse_lesson(edit.path, edit.after).categories) == ["code", "research"]
