@@ -1,6 +1,5 @@
 """Spend withholding where it buys a verdict: more on lessons in doubt, little on proven ones."""
 
-import posixpath
 from collections.abc import Set
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from lifecycle.workspace.policy import (
     TRIALS,
     Manifest,
     default_rate,
+    empty_manifest,
     never_withheld,
 )
 
@@ -151,9 +151,7 @@ def _list_for(finding: Finding, current: str, *, probation_helps: bool) -> str:
 
 
 def _edited(manifest: Manifest, changes: _Changes) -> str:
-    to_the_top = posixpath.relpath("/", "/" + posixpath.dirname(manifest.path))
-    new_file = f"version: 1\nroot: {to_the_top}\n"
-    bom, text = split_bom(new_file if manifest.text is None else manifest.text)
+    bom, text = split_bom(empty_manifest(manifest.path) if manifest.text is None else manifest.text)
     if PROBATION not in manifest.rates and any(move.to == PROBATION for move in changes.moves):
         text = set_value(text, ("epsilon", PROBATION), str(EVEN_RATE))
     for name in (PROVEN, PROBATION):

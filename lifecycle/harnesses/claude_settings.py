@@ -102,6 +102,8 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     ]
     if has_injector:
         notes.append(contrib_hook.REPLACED if replace else contrib_hook.STAYS)
+    if has_injector and not replace:
+        edits += contrib_hook.missing_manifest(root)
     return Installation(edits, notes, [LOCAL])
 
 

@@ -5,12 +5,16 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses.interface import Check
 from lifecycle.recorder.index import Entry
 from lifecycle.recorder.matching import Match
 from lifecycle.workspace import places
+
+if TYPE_CHECKING:
+    from lifecycle.workspace.edits import FileEdit
 
 RATE_VARIABLE = "LESSON_DROPOUT_EPSILON"
 HOLDOUT_VARIABLE = "HOLDOUT_LESSONS"
@@ -35,6 +39,16 @@ def is_injector(command: str) -> bool:
 def with_dropout(command: str, rate: float) -> str:
     """Dropout is on only where we are installed, to show the guard rails that it withholds."""
     return f"{_SWITCH}{rate}; {command}"
+
+
+def missing_manifest(root: str) -> list["FileEdit"]:
+    """Its newer versions flip no coin without one."""
+    from lifecycle.workspace.edits import FileEdit
+    from lifecycle.workspace.policy import empty_manifest
+
+    if os.path.exists(os.path.join(root, places.MANIFEST)):
+        return []
+    return [FileEdit(places.MANIFEST, None, empty_manifest(places.MANIFEST))]
 
 
 def without_injector(command: str) -> str:

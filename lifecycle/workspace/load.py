@@ -17,6 +17,7 @@ from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.events import BundleCoin, Dropout, Form, Log, read_log
 from lifecycle.workspace.files import read_text, unread_files
 from lifecycle.workspace.history import History, read_history
+from lifecycle.workspace.hook_rates import fill_in_kept_rates
 from lifecycle.workspace.identity import UNKNOWN, Identities, identify
 from lifecycle.workspace.joining import join
 from lifecycle.workspace.lesson import Lesson
@@ -108,6 +109,7 @@ def load_workspace(
         row_of_session=np.array([rows.get(session, LEFT_OUT) for session in log.sessions], np.intp),
         lesson_of_path=np.array([identities[path] for path in log.paths], np.intp),
     )
+    fill_in_kept_rates(root, manifest, library.lessons, log, sessions, matches)
     if log.guarded:
         guard_rails = [bool(never_withheld(item, config, manifest)) for item in library.lessons]
         guarded = [session in log.guarded for session in sessions.ids]

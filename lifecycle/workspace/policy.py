@@ -21,7 +21,7 @@ EXEMPT = "exempt"
 PROVEN = "validated_core"
 PROBATION = "probation"
 TRIALS = "trial_keywords"
-_USUAL_RATES = {EXEMPT: 0.0, PROVEN: 0.05}  # gptme's own
+USUAL_RATES = {EXEMPT: 0.0, PROVEN: 0.05}  # gptme's own
 _NOTE_CHARACTERS = 100
 
 EVEN_RATE = 0.5  # derived: an even split gives the smallest error
@@ -34,7 +34,7 @@ class Manifest:
     path: str
     text: str | None = None
     root: str = "."  # from the workspace's root
-    rates: dict[str, float] = field(default_factory=_USUAL_RATES.copy)
+    rates: dict[str, float] = field(default_factory=USUAL_RATES.copy)
     lists: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trials: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -118,8 +118,16 @@ def withholding_rate(lesson: Lesson, config: Config, manifest: Manifest) -> floa
     return min(listed, default=default_rate(config, manifest))
 
 
+def empty_manifest(path: str) -> str:
+    to_the_top = posixpath.relpath("/", "/" + posixpath.dirname(path))
+    return f"version: 1\nroot: {to_the_top}\n"
+
+
 def load_manifest(root: str, path: str) -> Manifest:
-    text = read_text(root, path)
+    return parse_manifest(read_text(root, path), path)
+
+
+def parse_manifest(text: str | None, path: str) -> Manifest:
     top = _top(text, path)
     manifest = Manifest(path, text)
     base = scalar(top.get("root"))

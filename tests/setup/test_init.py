@@ -57,6 +57,7 @@ def test_init_keeps_or_replaces_gptme_contribs_hook_and_says_what_follows(repo):
         SETTINGS, json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [CONTRIB, THEIRS]}]}})
     )
     assert "we show the guard rails beside it" in repo.says("init")
+    assert repo.read("state/lesson-policy/manifest.yaml") == "version: 1\nroot: ../..\n"
     assert commands(repo)["UserPromptSubmit"] == ["match-lessons.py", "audit.sh", "lifecycle hook"]
     assert "nothing changed" in repo.says("init")
     assert "also matched by description" in repo.says("init", "--replace")

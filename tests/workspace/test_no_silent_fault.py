@@ -10,7 +10,7 @@ from lifecycle.recorder.index import Contents, Entry
 from lifecycle.workspace.load import load_workspace
 from lifecycle.workspace.places import WEIGHTS
 from lifecycle.workspace.times import Window, parse_time
-from tests.support.repo import DROPOUT, RECORDS, Plant, Repo
+from tests.support.repo import DROPOUT, RECORDS, START, Plant, Repo
 
 HARM = Plant("db/lock", 0.4, -0.15)
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 120\n"
@@ -178,3 +178,28 @@ def test_the_workflow_of_a_workspace_in_a_subfolder_is_at_the_top(repo):
     assert "runs the bot" in agent.says("doctor", code=None)
     repo.replace(workflow, "agents/one", ".")
     assert "Add `path: agents/one`" in agent.says("doctor", code=1)
+
+
+def test_the_newer_hooks_kept_lessons_have_the_rate_of_their_list_at_the_time(repo):
+    repo.lesson("core").lesson("safe").lesson("plain")
+    repo.write(MANIFEST, "root: ../../lessons\nexempt: [safe]\n").commit()
+    repo.day = 10
+    repo.write(MANIFEST, "validated_core: [core]\n", append=True).commit()
+    kept = [{"path": f"/srv/lessons/{name}.md"} for name in ("core", "safe")]
+    withheld = {"path": "/srv/lessons/plain.md"}
+    own_rate = {"effective_epsilon": 0.2}
+    for day, entry in [(1, withheld), (5, withheld | own_rate), (15, withheld | own_rate)]:
+        head = {"ts": START + day * 86400, "session_id": f"s{day}"}
+        repo.write_rows(DROPOUT, [head | {"epsilon": 0.2, "withheld": [entry]}], append=True)
+        repo.write_rows("state/lesson-trajectories/a.jsonl", [head | {"lessons": kept}], True)
+    workspace = load_workspace(str(repo.root), Window())
+    matches = workspace.matches
+    rates = {
+        lesson.key: matches.epsilon[matches.lesson == position].tolist()
+        for position, lesson in enumerate(workspace.lessons)
+    }
+    assert rates == {
+        "core.md": [0.2, 0.2, 0.05],
+        "safe.md": [0.2, 0, 0],
+        "plain.md": [0.2, 0.2, 0.2],
+    }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 from lifecycle.evidence.lessons.behaviour import Tally
@@ -69,6 +70,7 @@ class Phrase(NamedTuple):
     relevant: Tally | None = None  # of its matches, by the judge
 
 
+@cache
 def plain_route(route: str) -> str:
     return normalize(route.removeprefix("keyword:"))
 
