@@ -103,4 +103,5 @@ def test_the_example_is_what_its_script_builds(example):
         [sys.executable, PROJECT / "scripts/simulate_example.py", example.root], check=True
     )
     assert example.git("status", "--porcelain") == ""
-    assert "no mistakes" in example.says("lint")
+    (planted,) = example.run("lint", code=1).output.splitlines()
+    assert "the keyword `error` stands in most sessions" in planted
