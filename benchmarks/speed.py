@@ -38,7 +38,7 @@ def measure(
                 command, cwd=root, stdin=given, stdout=subprocess.DEVNULL, env=os.environ | env
             )
             _, status, usage = os.wait4(process.pid, 0)
-        assert not status or command[1] == "doctor", command
+        assert not status or command[1] in ("doctor", "lint"), command  # they may find faults
         seconds.append(time.perf_counter() - start)
         peak = max(peak, usage.ru_maxrss / 1024)
     return statistics.median(seconds), peak

@@ -13,6 +13,7 @@ from lifecycle.workspace.disk import locked
 from lifecycle.workspace.edits import write_file
 from lifecycle.workspace.events import Line
 from lifecycle.workspace.files import LogFile, log_files, read_files
+from lifecycle.workspace.places import within
 from lifecycle.workspace.records import RECORD_DECODER, parse_record
 from lifecycle.workspace.session_ids import digest, public_id
 from lifecycle.workspace.stored import find_stored
@@ -56,7 +57,7 @@ def commit_logs(root: str, config: Config) -> int:
         unchanged = git.files_as_in(root, "HEAD")
         paths = [path for path in paths if path not in unchanged]
         if paths:
-            _commit(root, paths)
+            _commit(root, paths, list(folders.values()))
     return len(paths)
 
 
@@ -86,16 +87,22 @@ def _export(root: str, folder: str, lines: list[bytes]) -> list[str]:
     return [path]
 
 
-def _commit(root: str, paths: list[str]) -> None:
-    listed = ["--pathspec-from-file=-", "--pathspec-file-nul"]
-    for command in (["add", "--force"], ["commit", "--quiet", "--only", "--message", _MESSAGE]):
-        answer = git.run(
-            root,
-            *command,
-            *listed,
-            stdin=os.fsencode("\0".join(paths)),
-            env={"GIT_LITERAL_PATHSPECS": "1"},
-            with_hooks=True,
-        )
-        if not answer.succeeded:
-            raise git.failure(command[0], answer.said)
+def _commit(root: str, paths: list[str], folders: list[str]) -> None:
+    """By folder, less its other changes: git tries each pathspec on each file."""
+    git.require(root, "update-index", "--add", "-z", "--stdin", stdin=_listed(paths))
+    folders = [folder for folder in folders if any(within(path, folder) for path in paths)]
+    pathspecs = [f":(literal){folder}" for folder in folders]
+    changed = set()
+    for compared in ([], ["--cached"]):
+        options = ["--name-only", "--no-renames", "--relative", "-z", *compared]
+        changed.update(git.ask_list(root, "diff", *options, "--", *pathspecs))
+    pathspecs += [f":(exclude,literal){path}" for path in changed.difference(paths)]
+    command = ["commit", "--quiet", "--only", "--message", _MESSAGE]
+    command += ["--pathspec-from-file=-", "--pathspec-file-nul"]
+    answer = git.run(root, *command, stdin=_listed(pathspecs), with_hooks=True)
+    if not answer.succeeded:
+        raise git.failure("commit", answer.said)
+
+
+def _listed(items: list[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\0" for item in items))

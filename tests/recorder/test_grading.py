@@ -81,3 +81,26 @@ def test_a_grader_is_told_the_lessons_and_may_print_checks_and_usage(repo):
     (row,) = repo.unsynced("grades")
     assert row["checks"] == {"lessons/lock.md": {"relevant": True, "followed": False}}
     assert (row["trajectory_grade"], row["usage"]) == (None, {"tokens": 900})
+
+
+def test_collect_commits_no_other_change_in_the_folders_of_the_logs(repo):
+    folder = "state/lesson-dropout"
+    repo.lesson("lock").write(f"{folder}/README.md", "Old").write(
+        f"{folder}/old.jsonl", ""
+    ).commit()
+    repo.write(f"{folder}/README.md", "New").write(f"{folder}/[a].txt", "").write(f"{folder}/b", "")
+    repo.git("add", f":(literal){folder}/[a].txt")
+    (repo.root / folder / "old.jsonl").unlink()
+    before = repo.git("status", "--porcelain")
+    prompt(repo, "abc", "lock went wrong")
+    assert "Committed 1 log file" in repo.says("collect", "--commit")
+    assert repo.git("status", "--porcelain") == before
+
+
+def test_logs_that_are_committed_in_a_rebase_outlive_its_abort(repo):
+    repo.lesson("lock").commit().commit()
+    repo.git("rebase", "--quiet", "--exec", "false", "HEAD~", check=False)
+    prompt(repo, "abc", "lock went wrong")
+    repo.run("collect", "--commit")
+    repo.git("rebase", "--abort")
+    assert repo.json("report")["data"]["sessions"] == 1
