@@ -16,8 +16,9 @@ from lifecycle.cli.main import cli
 from lifecycle.setup.workflow import PLACEHOLDER, workflow_text
 from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.policy import load_manifest, load_weights, parse_bundles
-from tests.support.repo import PROJECT
+from tests.support.repo import PROJECT, START
 
+COINS = "state/lesson-dropout/*.jsonl"
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
 
@@ -105,3 +106,23 @@ def test_the_example_is_what_its_script_builds(example):
     assert example.git("status", "--porcelain") == ""
     (planted,) = example.run("lint", code=1).output.splitlines()
     assert "the keyword `error` stands in most sessions" in planted
+
+
+def test_the_walkthrough_quotes_the_lesson_its_pull_request_and_the_follow_up(example, host):
+    (lesson,) = blocks("markdown", "walkthrough.md")
+    assert example.read("lessons/testing/retry-flaky-tests.md").startswith(lesson)
+    page = (PROJECT / "docs/walkthrough.md").read_text()
+    title, *passages, follow_up = re.findall(r"(?m)^> (.*)", page)
+    hosted = host(example)
+    hosted.propose()
+    pull = hosted.pull_for(title)
+    assert all(passage in pull["body"] for passage in passages)
+
+    newest = max(row["ts"] for file in example.root.glob(COINS) for row in example.rows(file))
+    example.day = (newest - START) / 86400 + 1
+    hosted.merge(pull)
+    example.simulate(200, form="ours", days=7)
+    hosted.push()
+    hosted.propose()
+    (comment,) = hosted.github.comments[pull["number"]]
+    assert comment["body"].partition("\n")[0] == follow_up
