@@ -96,7 +96,9 @@ class Forge:
         return _branch(raw).startswith(PREFIX) and head_name.lower() == self.name.lower()
 
     def was_closed_by_a_bot(self, pull: Pull) -> bool:
-        with explained("read a pull request", "pull-requests: read"):
+        """If GitHub will not say, it is taken to be a person."""
+        closer: Json = {}
+        with suppress(GithubException, requests.RequestException):
             closer = self._request("GET", f"issues/{pull.number}").get("closed_by") or {}
         return bool(closer.get("type") == "Bot")
 

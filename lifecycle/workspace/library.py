@@ -130,7 +130,7 @@ def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
         for path, is_link in _walk(root, folder, library.visited):
             lesson = _read(root, path, link=real_path(root, path) if is_link else "")
             lesson.folder = folder
-            if not lesson.has_a_trigger and _is_part_of_a_skill(root, lesson):
+            if not lesson.has_a_trigger and _has_another_use(root, lesson):
                 continue
             lesson.submodule = library.submodule_of(path)
             *subfolders, name = lesson.key.split("/")
@@ -141,7 +141,10 @@ def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
             yield lesson
 
 
-def _is_part_of_a_skill(root: str, lesson: Lesson) -> bool:
+def _has_another_use(root: str, lesson: Lesson) -> bool:
+    """As a part of a skill has, and one of Cursor's plans or commands."""
+    if lesson.folder == _CURSOR_FOLDER and not lesson.path.endswith(".mdc"):
+        return True
     folder = posixpath.dirname(lesson.key)
     while folder:
         if os.path.exists(os.path.join(root, lesson.folder, folder, "SKILL.md")):

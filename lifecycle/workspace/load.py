@@ -26,7 +26,7 @@ from lifecycle.workspace.lint import load_faults
 from lifecycle.workspace.off_scale import set_off_scale_aside
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
 from lifecycle.workspace.problems import Ledger, Severity
-from lifecycle.workspace.protected import follow_protected
+from lifecycle.workspace.protected import LostEntry, follow_protected
 from lifecycle.workspace.records import read_all_records
 from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
@@ -99,8 +99,7 @@ def load_workspace(
     config, manifest, lost_entries = follow_protected(
         config, manifest, library, lambda: history.result().former_paths
     )
-    for warning in lost_entries:
-        ledger.add(Severity.WARNING, warning)
+    _note_lost_entries(lost_entries, ledger)
 
     rows = {session: row for row, session in enumerate(sessions.ids)}
     matches = first_coins(
@@ -191,6 +190,12 @@ def _trials(log: Log, rows: dict[str, int], identities: Identities) -> Trials:
 def _counts_trials(log: Log, sessions: Sessions) -> bool:
     latest = zip(sessions.ids[-_LATEST_SESSIONS:], sessions.form[-_LATEST_SESSIONS:], strict=True)
     return any(session in log.counting_trials for session, form in latest if form != Form.PAST)
+
+
+def _note_lost_entries(entries: list[LostEntry], ledger: Ledger) -> None:
+    for file, warning in entries:
+        discreet = f"An entry in {quote(file)} names no lesson. `lifecycle plan` says which."
+        ledger.add(Severity.WARNING, warning if ledger.may_quote(file) else discreet)
 
 
 def _note_unread_files(root: str, config: Config, ledger: Ledger) -> None:

@@ -12,43 +12,51 @@ from lifecycle.text import quote, quotes
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import Library
+from lifecycle.workspace.places import CONFIG
 from lifecycle.workspace.policy import EXEMPT, Manifest, is_among
 
 # Today's path by each former one. It is asked for only if needed, as it takes git's history.
 Moves = Callable[[], Mapping[str, str]]
 
 
+class LostEntry(NamedTuple):
+    """One that names no lesson."""
+
+    file: str
+    warning: str
+
+
 class Protection(NamedTuple):
     config: Config
     manifest: Manifest
-    warnings: list[str]  # one for each entry that names no lesson
+    lost_entries: list[LostEntry]
 
 
 def follow_protected(
     config: Config, manifest: Manifest, library: Library, moves: Moves
 ) -> Protection:
     """An entry that names no lesson covers those that it once named, or that have its file name."""
-    warnings = []
+    lost = []
     protected = list(config.protected)
     for entry in config.protected:
         if not any(is_among(lesson, (entry,)) for lesson in library.lessons):
             heirs = _heirs(entry, library, moves())
             protected += [escape(lesson.path) for lesson in heirs]
-            warnings.append(_warning(entry, "`protected` in `config.toml`", heirs))
+            lost.append(LostEntry(CONFIG, _warning(entry, "`protected` in `config.toml`", heirs)))
 
     exempt = manifest.lists.get(EXEMPT, ())
     found = {entry for lesson in library.lessons for entry in manifest.entries(lesson, exempt)}
     for entry in [entry for entry in exempt if entry not in found]:
         heirs = _heirs(escape(posixpath.join(manifest.root, entry)), library, moves())
         exempt += tuple(manifest.name(lesson.path) for lesson in heirs)
-        warnings.append(_warning(entry, "`exempt` in the manifest", heirs))
+        lost.append(LostEntry(manifest.path, _warning(entry, "`exempt` in the manifest", heirs)))
 
-    if not warnings:
+    if not lost:
         return Protection(config, manifest, [])
     return Protection(
         structs.replace(config, protected=tuple(protected)),
         replace(manifest, lists=manifest.lists | {EXEMPT: exempt}),
-        warnings,
+        lost,
     )
 
 

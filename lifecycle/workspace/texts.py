@@ -32,6 +32,7 @@ from lifecycle.workspace.transcripts import (
 _MOST_SESSIONS = 5000
 _MOST_CHARACTERS = 64 * MIB
 _MOST_BYTES_READ = 512 * MIB
+_SKIPPED_NAMED = 20
 _FILE_LIMIT = 64 * MIB
 _TELLING_SESSIONS = 50  # by judgement: with fewer texts, more sessions' counts are better
 
@@ -160,6 +161,7 @@ class _Reader:
         self._lesson_lines = cache(lambda: _lines_of_lessons(library))
         self._sections: dict[str, dict[str, str]] = {}  # of each journal for several sessions
         self._seen: set[_Source] = set()
+        self._skipped = 0
 
     def read(self, sources: list[_Source]) -> Read | None:
         """None if they may not or cannot be used."""
@@ -174,7 +176,9 @@ class _Reader:
         except LifecycleError as error:
             is_outside = os.path.isabs(sources[0].path)
             message = "A session's text was skipped." if is_outside else str(error)
-            self._ledger.add(Severity.NOTE, message)
+            self._skipped += 1
+            if self._skipped <= _SKIPPED_NAMED:
+                self._ledger.add(Severity.NOTE, message)
             return None
         return SessionText(_without_injections("\n".join(texts), self._lesson_lines)), sum(sizes)
 

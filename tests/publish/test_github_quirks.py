@@ -98,3 +98,10 @@ def test_a_bots_closing_is_no_refusal_and_a_persons_is(hosted):
     github.open[0]["state"] = "closed"
     assert "a person closed it" in hosted.propose()
     assert not github.open
+
+
+def test_a_closing_is_a_refusal_if_github_will_not_say_whose_it_was(hosted):
+    hosted.propose()
+    hosted.github.open[0]["state"] = "closed"
+    hosted.github.before = refuse("GET", "/issues/1", 403, "Resource not accessible by integration")
+    assert "a person closed it" in hosted.propose()

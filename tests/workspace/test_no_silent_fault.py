@@ -46,6 +46,21 @@ def test_a_mistyped_protection_is_named(harmful):
     assert "It protects nothing" in warning
 
 
+def test_an_entry_that_is_not_pushed_is_not_quoted_on_github(harmful, host):
+    hosted = host(harmful)
+    harmful.configure('protected = ["secret-project"]')
+    hosted.propose()
+    (pull,) = hosted.github.open
+    assert "names no lesson" in pull["body"]
+    assert "secret-project" not in pull["body"]
+
+
+def test_a_journal_in_lfs_is_named_and_stops_nothing(repo):
+    repo.simulate(600, HARM, journal=lambda _: POINTER)
+    assert ("archive", "db/lock") in repo.proposals()
+    assert repo.problems().count("LFS pointer") == 20
+
+
 def test_a_dimension_on_another_scale_is_named_and_none_of_it_is_used(repo):
     repo.simulate(300, HARM, record=lambda s: {"grades": {"harm": s.rng.choice([0, 1, 40, 100])}})
     assert "`harm` does not run from 0 to 1" in repo.problems()
@@ -129,6 +144,7 @@ def test_the_lessons_are_those_that_gptme_loads(repo):
     )
     repo.write("skills/deploy/references/a.md", "# Notes\n")
     repo.write("skills/deploy/b-template.md", "---\ntitle: {{ title }\n---\n")
+    repo.write(".cursor/commands/review.md", "# Review\n")
     repo.lesson("template-literals").lesson("old-worktree/copy")
     lessons = load_workspace(str(repo.root), Window()).lessons
     assert {lesson.path for lesson in lessons if lesson.active} == {
