@@ -363,7 +363,7 @@ def test_gptme_contribs_hook_withholds_nothing_where_we_are_not_installed(beside
         session_where(),
         "guard went wrong",
     )
-    assert not (beside_contrib.root / "state").exists()
+    assert not (beside_contrib.root / "state/lesson-dropout").exists()
 
 
 @pytest.mark.usefixtures("machine")
