@@ -1,5 +1,6 @@
 """Mistakes in a lesson's frontmatter that stop it from working as its author meant."""
 
+import posixpath
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -55,7 +56,7 @@ def load_faults(lesson: Lesson) -> Iterator[str]:
         line = frontmatter.count("\n") + 1
         where = quote(f"{lesson.path}:{line}")
         yield f"{where} has `---` inside the frontmatter, and gptme stops reading there."
-    elif lesson.status == TEMPLATE and lesson.keywords and not _is_a_blank_form(lesson):
+    elif _is_taken_for_a_template(lesson):
         yield f"{top}: gptme skips a file with `template` in its name. Rename it."
     elif lesson.status != "active" and lesson.status.strip().lower() in ("active", ""):
         yield f"{top}: the status {quote(lesson.status)} switches the lesson off. Write `active`."
@@ -63,8 +64,11 @@ def load_faults(lesson: Lesson) -> Iterator[str]:
         yield from _key_faults(lesson)
 
 
-def _is_a_blank_form(lesson: Lesson) -> bool:
-    return lesson.path.lower().endswith("/template.md")
+def _is_taken_for_a_template(lesson: Lesson) -> bool:
+    """By its name, as one that the logs show being injected has the status `active` again."""
+    name = posixpath.basename(lesson.path).lower()
+    is_meant_to_fire = bool(lesson.keywords) and lesson.status in (TEMPLATE, "active")
+    return is_meant_to_fire and TEMPLATE in name and name != "template.md"
 
 
 def lint(lesson: Lesson) -> list[str]:

@@ -219,3 +219,8 @@ def test_the_newer_hooks_kept_lessons_have_the_rate_of_their_list_at_the_time(re
         "safe.md": [0.2, 0, 0],
         "plain.md": [0.2, 0.2, 0.2],
     }
+
+
+def test_a_lesson_that_gptme_takes_for_a_template_is_named_even_if_it_once_fired(repo):
+    repo.simulate(30, Plant("template-literals", 0.5))
+    assert "`template` in its name" in repo.problems()
