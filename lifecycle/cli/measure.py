@@ -16,13 +16,14 @@ def plan(form: str, root: str, window: Window) -> None:
     from lifecycle.render.plan_view import plan_view
 
     analysis = measure(root, window)
-    result = decide(analysis)
+    memory = noted_memory(analysis)
+    result = decide(analysis, memory)
     if form == "json":
         from lifecycle.render.data import plan_data
 
         show_json(plan_data(result))
     else:
-        show(plan_view(result, noted_memory(analysis).links(result.proposals)), form)
+        show(plan_view(result, memory.links(result.proposals)), form)
 
 
 @click.command()
@@ -54,7 +55,8 @@ def report(form: str, root: str, window: Window) -> None:
     from lifecycle.render.report_view import report_view
 
     analysis = measure(root, window)
-    result = decide(analysis)
+    memory = noted_memory(analysis)
+    result = decide(analysis, memory)
     overall = measure_overall(analysis)
     if form == "json":
         show_json(report_data(result, overall))
@@ -62,7 +64,7 @@ def report(form: str, root: str, window: Window) -> None:
         with progress("Drawing"):
             from lifecycle.render.html import to_html
 
-            page = to_html(result, overall, noted_memory(analysis).links(result.proposals))
+            page = to_html(result, overall, memory.links(result.proposals))
         click.echo(page.encode())
     else:
         show(report_view(result, overall), form)

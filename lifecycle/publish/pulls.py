@@ -10,6 +10,7 @@ import msgspec
 from lifecycle.publish.marker import Marker
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.private_files import read_private
 
 PREFIX = "lifecycle/"  # of our branches
 _SLUG_CHARACTERS = 60
@@ -45,9 +46,7 @@ def note_pulls(root: str, pulls: list[Pull]) -> None:
 
 def noted_pulls(root: str) -> list[Pull]:
     """As `propose` last saw them in this clone, newest first."""
-    with suppress(OSError, msgspec.DecodeError), open(_file(root), "rb") as file:
-        return msgspec.json.decode(file.read(), type=list[Pull])
-    return []
+    return read_private(_file(root), list[Pull])
 
 
 def _file(root: str) -> str:

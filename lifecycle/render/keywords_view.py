@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from lifecycle.evidence.keywords.review import MOST_LINES_SENT
 from lifecycle.render.document import Block, Bullets, Heading, Paragraph, Table
 from lifecycle.text import count, quote
 from lifecycle.workspace.lesson import Lesson
@@ -10,7 +11,7 @@ from lifecycle.workspace.reviews import Review
 
 _SENT = (
     "For each, the judge gets the lesson, a list of phrases that recur in your sessions, and then "
-    "up to 216 lines of them, with what looks like a key masked."
+    f"up to {MOST_LINES_SENT} lines of them, with what looks like a key masked."
 )
 
 

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import zlib
-from contextlib import suppress
 
 import msgspec
 
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.private_files import read_private
 
 _DIGEST_BYTES = 8
 
@@ -29,10 +29,8 @@ class _State(msgspec.Struct):
 class Bookmarks:
     def __init__(self, root: str) -> None:
         self._path = private_path(root, "copied.json", per_worktree=True)
-        self._state = _State()
+        self._state = read_private(self._path, _State)
         self._has_moved = False
-        with suppress(OSError, msgspec.DecodeError), open(self._path, "rb") as file:
-            self._state = msgspec.json.decode(file.read(), type=_State)
 
     @property
     def sessions(self) -> set[str]:

@@ -22,6 +22,7 @@ from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.library import load_library
 from lifecycle.workspace.phrase_search import PhraseSearch
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.private_files import read_private
 from lifecycle.workspace.records import COUNTED_DAYS
 from lifecycle.workspace.session_ids import digest
 from lifecycle.workspace.times import DAY
@@ -87,9 +88,7 @@ def _found_in(transcript: Transcript, search: PhraseSearch) -> list[str]:
 
 
 def _read(root: str) -> dict[str, _Counted]:
-    with suppress(OSError, msgspec.DecodeError), open(_file(root), "rb") as file:
-        return msgspec.json.decode(file.read(), type=dict[str, _Counted])
-    return {}
+    return read_private(_file(root), dict[str, _Counted])
 
 
 def _file(root: str) -> str:

@@ -20,7 +20,8 @@ LOG_LIMIT = 512 * MIB
 TEXT_LIMIT = MIB
 LINE_LIMIT = MIB
 _JSON_LINES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
-_NO_ROWS = (".md", ".lock", ".tmp", ".bak", "~")
+SCRATCH_ENDINGS = (".lock", ".tmp", ".bak", "~")
+_NO_ROWS = (".md", *SCRATCH_ENDINGS)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MERGE_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 

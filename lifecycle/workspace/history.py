@@ -14,7 +14,13 @@ from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.native import ARCHIVE, RULES, SKILLS
 from lifecycle.workspace.native_history import native_pasts
-from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions, read_revisions
+from lifecycle.workspace.revisions import (
+    VERSIONS_READ,
+    Revision,
+    Revisions,
+    read_revisions,
+    texts_of,
+)
 from lifecycle.workspace.upstream import Upstream, UpstreamFinder, former_links
 
 SHALLOW = (
@@ -113,7 +119,7 @@ def _read_pasts(
         hidden = _hidden_by(lesson, upstreams)
         if not lesson.fault and (hidden or was_ever_different):
             chains.append((lesson, hidden, chain[-VERSIONS_READ:]))
-    texts = _read_texts(repository, [revision for _, _, chain in chains for revision in chain])
+    texts = texts_of(repository, [revision for _, _, chain in chains for revision in chain])
     pasts = {}
     for lesson, hidden, chain in chains:
         versions = [*_versions(lesson, chain, texts), Version(Revision(UNCOMMITTED), lesson)]
@@ -140,17 +146,10 @@ def _add_deleted_overrides(root: str, library: Library, own: Revisions, history:
             continue
         written = [revision for revision in chain if revision.blob]
         versions = [Version(Revision(-math.inf), lesson)]
-        versions += _versions(lesson, written, _read_texts(root, written))
+        versions += _versions(lesson, written, texts_of(root, written))
         versions.append(Version(chain[-1], lesson))
         past = history.pasts.setdefault(lesson.path, Past())
         past.changes = sorted(past.changes + past_of(versions).changes, key=attrgetter("time"))
-
-
-def _read_texts(repository: str, revisions: list[Revision]) -> dict[str, str]:
-    """Of their blobs, and of the commits that they merged."""
-    wanted = {name for revision in revisions for name in (revision.blob, revision.merged)}
-    objects = git.read_objects(repository, list(wanted - {""}))
-    return {name: data.decode(errors="replace") for name, data in objects.items()}
 
 
 def _versions(lesson: Lesson, chain: list[Revision], texts: dict[str, str]) -> list[Version]:

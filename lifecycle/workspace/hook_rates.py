@@ -6,12 +6,11 @@ from contextlib import suppress
 import numpy as np
 
 from lifecycle.errors import LifecycleError
-from lifecycle.workspace import git
 from lifecycle.workspace.coins import Matches
 from lifecycle.workspace.events import Form, Log
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.policy import USUAL_RATES, Manifest, parse_manifest
-from lifecycle.workspace.revisions import read_revisions
+from lifecycle.workspace.revisions import read_revisions, texts_of
 from lifecycle.workspace.sessions import Sessions
 
 
@@ -50,10 +49,10 @@ def _first_own_rate(log: Log) -> float:
 def _versions(root: str, manifest: Manifest) -> list[tuple[float, Manifest]]:
     """Each with the time of its commit, oldest first."""
     revisions = read_revisions(root, "", [manifest.path]).by_path.get(manifest.path, [])
-    texts = git.read_objects(root, [revision.blob for revision in revisions if revision.blob])
+    texts = texts_of(root, revisions)
     versions = []
     for revision in revisions:
-        text = texts.get(revision.blob, b"").decode(errors="replace")
+        text = texts.get(revision.blob, "")
         with suppress(LifecycleError):  # a version that was broken has since been mended
             versions.append((revision.time, parse_manifest(text, manifest.path)))
     return versions or [(0.0, manifest)]

@@ -11,7 +11,14 @@ import msgspec
 from lifecycle.text import folded, quote
 from lifecycle.workspace.checks import Check, Judge, parse_checks, parse_usage
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.files import LogFile, inside, log_files, read_files, read_rows
+from lifecycle.workspace.files import (
+    SCRATCH_ENDINGS,
+    LogFile,
+    inside,
+    log_files,
+    read_files,
+    read_rows,
+)
 from lifecycle.workspace.metrics import GRADE, MAIN
 from lifecycle.workspace.problems import Ledger
 from lifecycle.workspace.session_ids import public_id
@@ -185,7 +192,7 @@ def _labels(*values: str) -> tuple[str, ...]:
 
 def by_authority(paths: Iterable[str]) -> list[str]:
     """Archives first, so that the main file wins."""
-    files = (path for path in paths if not path.endswith((".lock", ".tmp", ".bak", "~")))
+    files = (path for path in paths if not path.endswith(SCRATCH_ENDINGS))
     return sorted(files, key=lambda path: ("archive" not in path, path))
 
 

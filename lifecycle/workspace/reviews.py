@@ -1,12 +1,11 @@
 """What the judge has said of lessons' keywords. It has read session text, so this stays here."""
 
-from contextlib import suppress
-
 import msgspec
 
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.private_files import read_private
 from lifecycle.workspace.session_ids import digest
 
 
@@ -38,9 +37,7 @@ def store_review(root: str, path: str, review: Review) -> None:
 
 
 def _read(root: str) -> dict[str, Review]:
-    with suppress(OSError, msgspec.DecodeError), open(_file(root), "rb") as file:
-        return msgspec.json.decode(file.read(), type=dict[str, Review])
-    return {}
+    return read_private(_file(root), dict[str, Review])
 
 
 def _file(root: str) -> str:

@@ -42,6 +42,13 @@ class Revisions:
     first_commit: str = ""
 
 
+def texts_of(repository: str, revisions: list[Revision]) -> dict[str, str]:
+    """Of their blobs, and of the commits that they merged."""
+    wanted = {name for revision in revisions for name in (revision.blob, revision.merged)}
+    objects = git.read_objects(repository, list(wanted - {""}))
+    return {name: data.decode(errors="replace") for name, data in objects.items()}
+
+
 def read_revisions(root: str, repository: str, paths: list[str]) -> Revisions:
     """`repository` is a submodule's path, or empty. Paths go in and come out relative to `root`."""
     literals = [f":(literal){posixpath.relpath(path, repository or '.')}" for path in paths]

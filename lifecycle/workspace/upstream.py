@@ -13,7 +13,7 @@ from lifecycle.workspace import git
 from lifecycle.workspace.changes import says_something_else, without_link_targets
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.library import Library
-from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions
+from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions, texts_of
 
 # These stand in the stubs that users have stored, so their words must stay.
 STUB_RULE = "Archived here: this file only hides the shared lesson at the same path."
@@ -123,12 +123,11 @@ class UpstreamFinder:
         chain = [revision for revision in chain if revision.blob]
         chain = chain[self._position_when_made(lesson, chain, submodule) :]
         folder = os.path.join(self.root, submodule)
-        contents = git.read_objects(folder, [revision.blob for revision in chain])
+        texts = texts_of(folder, chain)
         versions = []
         for revision in chain:
             with suppress(LifecycleError):  # no runtime loaded a broken version
-                text = contents.get(revision.blob, b"").decode(errors="replace")
-                versions.append(parse_lesson(revision.path, text))
+                versions.append(parse_lesson(revision.path, texts.get(revision.blob, "")))
         return versions
 
     def _position_when_made(self, lesson: Lesson, chain: list[Revision], submodule: str) -> int:

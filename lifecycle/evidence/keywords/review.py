@@ -28,6 +28,8 @@ _KEYWORDS_READ = 6  # of the present ones, the commonest
 _MINED_READ = 6
 _LINES_OF_A_KEYWORD = 12  # enough to show it off topic beyond chance
 _LINES_OF_A_PHRASE = 8
+_PHRASES_READ = keyword_prompts.MOST_SUGGESTIONS + _MINED_READ
+MOST_LINES_SENT = _KEYWORDS_READ * _LINES_OF_A_KEYWORD + _PHRASES_READ * _LINES_OF_A_PHRASE
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """What this machine remembers of judging a session. None of it is shared."""
 
-from contextlib import suppress
-
 import msgspec
 
 from lifecycle.recorder.session import JUDGED
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
+from lifecycle.workspace.private_files import read_private
 
 
 class Notes(msgspec.Struct):
@@ -27,9 +26,7 @@ class Notes(msgspec.Struct):
 
 def read_notes(root: str, session: str) -> Notes:
     """`session` is a public id."""
-    with suppress(OSError, msgspec.DecodeError), open(_file(root, session), "rb") as file:
-        return msgspec.json.decode(file.read(), type=Notes)
-    return Notes()
+    return read_private(_file(root, session), Notes)
 
 
 def write_notes(root: str, session: str, notes: Notes) -> None:
