@@ -18,6 +18,7 @@ from lifecycle.workspace.problems import Problem, Severity
 
 # The status of a file with this in its name. gptme skips it; gptme-contrib's hook may inject it.
 TEMPLATE = "template"
+BLANK_FORM = "template.md"
 _CORE_FOLDERS = ("lessons", ".gptme/lessons", "skills", ".gptme/skills")
 _CURSOR_FOLDER = ".cursor"
 _ENDINGS = (".md", ".mdc")
@@ -104,7 +105,7 @@ def _find_folders(root: str, config: Config) -> Library:
     submodules = _SUBMODULE_PATH.findall(read_text(root, ".gitmodules") or "")
     listed = [real_path(root, folder) for folder in config.lesson_dirs]
     core = [real_path(root, folder) for folder in _CORE_FOLDERS]
-    if os.path.exists(os.path.join(root, GPTME_CONFIG)):  # no other agent of ours loads it
+    if _is_gptmes(root):  # no other agent of ours loads it
         core.append(real_path(root, _CURSOR_FOLDER))
     unlisted = [folder for folder in core if folder not in listed]
     library = Library([], listed, [path.strip('"') for path in submodules])
@@ -130,21 +131,34 @@ def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:
         for path, is_link in _walk(root, folder, library.visited):
             lesson = _read(root, path, link=real_path(root, path) if is_link else "")
             lesson.folder = folder
-            if not lesson.has_a_trigger and _has_another_use(root, lesson):
+            if not lesson.has_a_trigger and (_is_cursors(lesson) or _is_in_a_skill(root, lesson)):
                 continue
             lesson.submodule = library.submodule_of(path)
             *subfolders, name = lesson.key.split("/")
             if "archive" in subfolders:
                 lesson.status = "archived"
-            elif lesson.active and TEMPLATE in name.lower():
+            elif lesson.active and _is_a_template(root, lesson, name.lower()):
                 lesson.status = TEMPLATE
             yield lesson
 
 
-def _has_another_use(root: str, lesson: Lesson) -> bool:
-    """As a part of a skill has, and one of Cursor's plans or commands."""
-    if lesson.folder == _CURSOR_FOLDER and not lesson.path.endswith(".mdc"):
-        return True
+def _is_a_template(root: str, lesson: Lesson, name: str) -> bool:
+    """Without gptme, `email-templates.md` is a lesson like any other."""
+    if TEMPLATE not in name:
+        return False
+    return name == BLANK_FORM or _is_gptmes(root) or _is_in_a_skill(root, lesson)
+
+
+def _is_gptmes(root: str) -> bool:
+    return os.path.exists(os.path.join(root, GPTME_CONFIG))
+
+
+def _is_cursors(lesson: Lesson) -> bool:
+    """As its plans and commands are."""
+    return lesson.folder == _CURSOR_FOLDER and not lesson.path.endswith(".mdc")
+
+
+def _is_in_a_skill(root: str, lesson: Lesson) -> bool:
     folder = posixpath.dirname(lesson.key)
     while folder:
         if os.path.exists(os.path.join(root, lesson.folder, folder, "SKILL.md")):

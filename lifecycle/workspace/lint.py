@@ -9,7 +9,7 @@ from ruamel.yaml.nodes import MappingNode, Node
 from lifecycle.text import BOM, quote
 from lifecycle.workspace.frontmatter import FENCE, read_fields, split
 from lifecycle.workspace.lesson import Lesson
-from lifecycle.workspace.library import TEMPLATE
+from lifecycle.workspace.library import BLANK_FORM, TEMPLATE
 from lifecycle.workspace.matcher import normalize, pattern_fault
 from lifecycle.workspace.yaml_nodes import fields, items, line_of, scalar, strings
 
@@ -68,7 +68,7 @@ def _is_taken_for_a_template(lesson: Lesson) -> bool:
     """By its name, as one that the logs show being injected has the status `active` again."""
     name = posixpath.basename(lesson.path).lower()
     is_meant_to_fire = bool(lesson.keywords) and lesson.status in (TEMPLATE, "active")
-    return is_meant_to_fire and TEMPLATE in name and name != "template.md"
+    return is_meant_to_fire and TEMPLATE in name and name != BLANK_FORM
 
 
 def lint(lesson: Lesson) -> list[str]:

@@ -224,3 +224,9 @@ def test_the_newer_hooks_kept_lessons_have_the_rate_of_their_list_at_the_time(re
 def test_a_lesson_that_gptme_takes_for_a_template_is_named_even_if_it_once_fired(repo):
     repo.simulate(30, Plant("template-literals", 0.5))
     assert "`template` in its name" in repo.problems()
+
+
+def test_without_gptme_a_lesson_about_templates_is_still_shown(repo):
+    repo.lesson("email-templates").lesson("TEMPLATE", ["templates went wrong"])
+    matches = repo.json("match", "email templates went wrong")["matches"]
+    assert [match["path"] for match in matches] == ["lessons/email-templates.md"]
