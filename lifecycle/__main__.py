@@ -8,10 +8,14 @@ import sys
 def main() -> None:
     gc.disable()  # a run makes millions of objects, and no cycles worth collecting
     # The hook runs at every step of the agent, so it does without click.
-    if sys.argv[1:] == ["hook"] or sys.argv[1:-1] == ["hook", "--run"]:
+    arguments = sys.argv[1:]
+    if arguments == ["hook"] or arguments[:-1] in (["hook", "--agent"], ["hook", "--run"]):
         from lifecycle.harnesses.hook import run_hook
 
-        run_hook(run=sys.argv[-1] if "--run" in sys.argv else None)
+        run_hook(
+            agent=arguments[-1] if "--agent" in arguments else None,
+            run=arguments[-1] if "--run" in arguments else None,
+        )
         return
     # The matrices are small, and threads only cost time. But `run` hands its environment on.
     if "run" not in sys.argv:

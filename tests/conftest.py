@@ -9,6 +9,8 @@ from tests.support import agents
 from tests.support.hosted import Hosted
 from tests.support.repo import PROJECT, Plant, Repo
 
+AGENTS = ("claude", "gptme", "codex", "copilot")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -25,7 +27,7 @@ def path_without_agents(tmp_path_factory):
     folders = []
     for folder in map(Path, os.environ["PATH"].split(os.pathsep)):
         programs = list(folder.glob("*"))
-        others = [path for path in programs if not path.name.startswith(("claude", "gptme"))]
+        others = [path for path in programs if not path.name.startswith(AGENTS)]
         if others != programs:
             folder = tmp_path_factory.mktemp("bin")
             for program in others:
@@ -39,7 +41,17 @@ def isolated(monkeypatch, tmp_path_factory, path_without_agents):
     """No test sees the machine's git settings, tokens or agent."""
     for name in os.environ:
         if name.startswith(
-            ("GITHUB_", "GH_", "GIT_", "CLAUDE", "GPTME_", "CASCADE_", "LIFECYCLE_", "LESSON_")
+            (
+                "GITHUB_",
+                "GH_",
+                "GIT_",
+                "CLAUDE",
+                "GPTME_",
+                "CASCADE_",
+                "LIFECYCLE_",
+                "LESSON_",
+                "COPILOT_",
+            )
         ):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
@@ -51,6 +63,7 @@ def isolated(monkeypatch, tmp_path_factory, path_without_agents):
     }
     settings |= {"CLAUDE_CONFIG_DIR": str(home / "claude"), "XDG_DATA_HOME": str(home / "data")}
     settings |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CONFIG_HOME": str(home / "config")}
+    settings |= {"CODEX_HOME": str(home / "codex"), "COPILOT_HOME": str(home / "copilot")}
     settings |= {"PATH": path_without_agents}
     for who in ("AUTHOR", "COMMITTER"):
         settings |= {f"GIT_{who}_NAME": "Test", f"GIT_{who}_EMAIL": "test@example.invalid"}
@@ -114,7 +127,8 @@ def host(tmp_path):
 @pytest.fixture
 def machine(tmp_path):
     """CI must have the agents. Elsewhere a test skips without them."""
-    if not os.environ.get("CI") and not (agents.CLAUDE.exists() and agents.GPTME.exists()):
+    programs = (agents.CLAUDE, agents.GPTME, agents.CODEX, agents.COPILOT)
+    if not os.environ.get("CI") and not all(program.exists() for program in programs):
         pytest.skip("needs the agents, which .ci/run installs")
     return agents.Machine(tmp_path / "home")
 

@@ -33,6 +33,7 @@ _SECTION_LEVEL = 2
 LIST_CHARACTERS = 8000
 # Skills that the repository offers, and that an agent has only where they are installed.
 _OFFERED_SKILL = re.compile(r"(?P<plugin>(?:.*/)?)skills/[^/]+/SKILL\.md")
+_SKILL_HOMES = (".agents/", ".codex/", ".github/")  # of other agents than Claude Code
 
 
 @dataclass(eq=False)
@@ -166,7 +167,8 @@ def _readers_of_instructions(root: str, config: Config) -> dict[str, list[str]]:
 def _is_offered(root: str, path: str) -> bool:
     offered = _OFFERED_SKILL.fullmatch(path)
     plugin = offered["plugin"] if offered else ""
-    return plugin == ".agents/" or bool(plugin and os.path.isdir(f"{root}/{plugin}.claude-plugin"))
+    is_a_plugins = bool(plugin) and os.path.isdir(f"{root}/{plugin}.claude-plugin")
+    return is_a_plugins or plugin in _SKILL_HOMES
 
 
 def _live(library: Library) -> Iterator[Lesson]:

@@ -23,8 +23,8 @@ def find(subject: Subject) -> Iterator[Finding]:
             by_file[piece.path].append(piece)
         elif piece.lesson and piece.is_called:
             yield from _of_skill(piece, piece.lesson.description, subject)
-        elif piece.kind == "lesson" and len(piece.body) > ROOM:
-            detail = f"It has {len(piece.body):,} characters, and a hook may add {ROOM:,}."
+        elif piece.kind == "lesson" and len(piece.body) > ROOM.size:
+            detail = f"It has {len(piece.body):,} characters, and a hook may add {ROOM.size:,}."
             advice = "Cut it down to its Rule and an example, and link to the rest."
             yield Finding("oversize", piece, detail, advice, subject.cost(piece))
     for pieces in by_file.values():

@@ -27,6 +27,7 @@ _SETTLING_SECONDS = 1  # Claude Code writes a transcript's last rows after it sa
 @click.option("--dry-run", is_flag=True, help="Only say what would be sent. JSON has the prompts.")
 @click.option("--background", is_flag=True, hidden=True)
 @click.option("--trusted", is_flag=True, hidden=True)
+@click.option("--ungraded", hidden=True)
 @format_option()
 @repo_option
 def judge(
@@ -35,6 +36,7 @@ def judge(
     dry_run: bool,
     background: bool,
     trusted: bool,
+    ungraded: str | None,
     form: str,
     root: str,
 ) -> None:
@@ -42,6 +44,7 @@ def judge(
 
     ID is a session's id, the start of one, or a gptme conversation's name. Default: all that wait.
     """
+    from lifecycle.recorder.ending import grade_session
     from lifecycle.recorder.judge.budget import spent_today
     from lifecycle.recorder.judge.run import lock_file
     from lifecycle.render.judge_view import Account, judge_data, judge_view
@@ -50,6 +53,8 @@ def judge(
 
     config = load_config(root)
     if background:
+        if ungraded:
+            grade_session(root, ungraded)
         _after_a_session(root, config, trusted=trusted)
         return
     judging = _judging(root, config)

@@ -36,16 +36,19 @@ def _dimensions(
 
 
 @click.command()
+@click.option(
+    "--agent", metavar="NAME", help="claude-code, which is the default, codex or copilot."
+)
 @click.option("--repo", type=FOLDER, metavar="DIR", help="The repository. Default: the session's.")
 @click.pass_obj
-def hook(group_repo: str | None, repo: str | None) -> None:
-    """Inject lessons and flip their coins, for Claude Code.
+def hook(group_repo: str | None, agent: str | None, repo: str | None) -> None:
+    """Inject lessons and flip their coins, inside an agent.
 
     Reads the event's JSON on stdin, and always exits with 0. `lifecycle init` installs it.
     """
     from lifecycle.harnesses.hook import run_hook
 
-    run_hook(repo or group_repo)
+    run_hook(repo or group_repo, agent=agent)
 
 
 @click.command()

@@ -6,10 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING
 
-from lifecycle.harnesses import claude_settings, contrib_hook
+from lifecycle.harnesses import claude_files, claude_settings, hooked
 from lifecycle.harnesses.claude_settings import (
     PERSONAL,
     SUBAGENT_TOOLS,
@@ -47,9 +46,9 @@ if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
-    from lifecycle.workspace.lesson import Lesson
 
 NAME = claude_settings.NAME
+TITLE = "Claude Code"
 PROGRAM = "claude"
 LOADS_NATIVES = True
 INJECTION_HEADING = CLAUDE_HEADING
@@ -58,7 +57,7 @@ install = claude_settings.install
 is_set_up = claude_settings.is_set_up
 check = claude_settings.check
 
-ROOM = 10_000  # characters of a hook's context. Of more, the model gets only a preview.
+ROOM = delivery.Room(10_000, "characters")  # of more, the model gets only a preview
 
 # `--bare` would do as well as `--safe-mode`, but takes no sign-in other than an API key.
 _JUDGE = (
@@ -80,21 +79,23 @@ _RESULT_FIELDS = (
     "task",
 )
 _REJECTED = "<tool_use_error>"
-_TAIL_BYTES = 1 << 16  # of an output that was saved to a file
 _TRANSCRIPT_TAIL_BYTES = 1 << 20  # enough to pass a row that repeats a whole request
 
 
 # Events
 
 
-def recognises(event: Event) -> bool:
-    """Copilot CLI runs these hooks too. Its events look the same, but for a timestamp."""
-    return "timestamp" not in event or os.environ.get("CLAUDE_CODE_SESSION_ID") == event.get(
-        "session_id"
-    )
+def _is_from_another_agent(event: Event) -> bool:
+    """Copilot CLI runs these hooks too, and Codex CLI can import them."""
+    if os.environ.get("CLAUDE_CODE_SESSION_ID", "") == event.get("session_id"):
+        return False
+    transcript = os.path.basename(str(event.get("transcript_path")))
+    return "timestamp" in event or "turn_id" in event or transcript.startswith("rollout-")
 
 
 def respond(event: Event, root: str) -> Event | None:
+    if _is_from_another_agent(event):
+        return None
     name = event["hook_event_name"]
     model = str(event.get("model") or "")
     process = os.environ.get("CLAUDE_PID", "")
@@ -180,7 +181,8 @@ def _before_call(event: Event, root: str) -> Iterator[Text]:
     if not any(
         hook.event == "PostToolUse" and is_ours(hook.command) for hook in hooks_in_force(root)
     ):
-        lines = _tail(str(event.get("transcript_path") or ""), _TRANSCRIPT_TAIL_BYTES).splitlines()
+        transcript = str(event.get("transcript_path") or "")
+        lines = hooked.tail(transcript, _TRANSCRIPT_TAIL_BYTES).splitlines()
         with_results = [line for line in lines if b"tool_result" in line]
         results = [text for kind, text in pieces(with_results) if kind in ("result", "error")]
         if results:
@@ -209,14 +211,7 @@ def _saved_output(event: Event) -> str:
     path = response.get("persistedOutputPath") if isinstance(response, dict) else None
     if not isinstance(path, str) or not within(os.path.realpath(path), os.path.realpath(home())):
         return ""
-    return "\n" + _tail(path, _TAIL_BYTES).decode(errors="replace")
-
-
-def _tail(path: str, size: int) -> bytes:
-    with suppress(OSError), open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - size))
-        return file.read()
-    return b""
+    return "\n" + hooked.tail(path).decode(errors="replace")
 
 
 def _forked_from() -> str:
@@ -242,7 +237,6 @@ def _end(root: str, session: Session) -> None:
     # went on to do.
     with suppress(OSError), open(session.transcript, "rb") as lines:
         session = session._replace(model=first_model(lines))
-    record(index, session, MAIN_AGENT, [], _surroundings(index, session))
     project_hooks = [
         hook for file in readable_settings(root) if file.name != PERSONAL for hook in file.hooks()
     ]
@@ -279,31 +273,10 @@ def judge_command(root: str) -> str:
 
 
 def _surroundings(index: Index, session: Session) -> Surroundings:
-    root = index.root
-    held_out = os.environ.get(contrib_hook.HOLDOUT_VARIABLE, "")
-    texts = cache(lambda: _loaded_texts(root))
-    surroundings = Surroundings(
-        loads_by_itself=lambda lesson: any(index.wording(lesson).body in text for text in texts()),
-        is_held_out=lambda lesson: (
-            bool(held_out) and contrib_hook.is_held_out(lesson.path, held_out)
-        ),
-    )
-    if any(contrib_hook.is_injector(hook.command) for hook in hooks_in_force(root)):
-        return surroundings._replace(
-            withheld_by_other=lambda lessons: contrib_hook.withheld_among(lessons, root, session.id)
-        )
-    return surroundings
-
-
-def _loaded_texts(root: str) -> list[str]:
-    from lifecycle.harnesses.claude_files import own_texts
-
-    return [text for _, text in own_texts(root)]
+    return hooked.surroundings(index, session, claude_files.own_files, hooks_in_force(index.root))
 
 
 def instructions(root: str, config: Config) -> list[str]:
-    from lifecycle.harnesses import claude_files
-
     return claude_files.instructions(root)
 
 
@@ -311,15 +284,3 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     from lifecycle.harnesses import claude_launch
 
     return claude_launch.launch(root, arguments)
-
-
-def remarks(lesson: Lesson) -> Iterator[str]:
-    size = delivery.length(
-        delivery.joined([delivery.whole(lesson.title, lesson.path, lesson.body)])
-    )
-    if size > ROOM:
-        yield (
-            f"is too long for Claude Code, at {size:,} of {ROOM:,} characters. "
-            "There it arrives with only its Rule "
-            "and its path."
-        )

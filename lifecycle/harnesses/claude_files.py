@@ -1,64 +1,40 @@
 """Where Claude Code finds its instructions.
 
-The hook imports this when a lesson matches: keep it light.
+The hook imports this on every call: keep it light.
 """
 
-import glob
 import os
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses.claude_settings import home
+from lifecycle.harnesses.hooked import IMPORT_DEPTH, files_in
 from lifecycle.workspace.places import repository_of
 
-_IMPORT_DEPTH = 5  # Claude Code's own limit
 
-
-def own_texts(root: str) -> Iterator[tuple[str, str]]:
-    """Memory files, rules, skills and commands that may load with no hook, and their imports.
-
-    Each comes as its real path and its text.
-    """
+def own_files(root: str) -> list[str]:
+    """Memory files, rules, skills and commands that may load with no hook."""
     projects = {root, repository_of(root) or root, os.environ.get("CLAUDE_PROJECT_DIR") or root}
-    paths = [
-        os.path.join(folder, name)
-        for folder in projects
-        for name in ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-    ]
-    for folder in [home(), *(os.path.join(project, ".claude") for project in projects)]:
-        for pattern in (
-            "CLAUDE.md",
-            "rules/**/*.md",
-            "commands/**/*.md",
-            "skills/*/*.md",
-            "skills/*/*/*.md",
-        ):
-            paths += glob.glob(os.path.join(glob.escape(folder), pattern), recursive=True)
-    seen = set()
-    for _ in range(1 + _IMPORT_DEPTH):
-        imported = []
-        for path in paths:
-            if os.path.realpath(path) in seen or not os.path.isfile(path):
-                continue
-            seen.add(os.path.realpath(path))
-            with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-                text = file.read()
-                yield os.path.realpath(path), text
-                for target in re.findall(r"(?<!\S)@(\S*[\w/])", text):
-                    imported.append(os.path.join(os.path.dirname(path), os.path.expanduser(target)))
-        paths = imported
+    folders = [home(), *(os.path.join(project, ".claude") for project in projects)]
+    patterns = ("rules/**/*.md", "commands/**/*.md", "skills/*/*.md", "skills/*/*/*.md")
+    memory_files = files_in(projects, "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+    return memory_files + files_in(folders, "CLAUDE.md", *patterns)
 
 
 def instructions(root: str) -> list[str]:
-    """The project's memory files, and what those import."""
+    from lifecycle.workspace import native
+
+    return with_their_imports(root, [*native.memory_files(root), "CLAUDE.local.md"])
+
+
+def with_their_imports(root: str, paths: list[str]) -> list[str]:
+    """Those of the workspace's files that are there, and what they import."""
     from lifecycle.workspace import markdown, native
     from lifecycle.workspace.files import inside, read_text
 
-    waiting = [*native.memory_files(root), "CLAUDE.local.md"]
+    waiting = paths
     found = []
-    for _ in range(1 + _IMPORT_DEPTH):
+    for _ in range(1 + IMPORT_DEPTH):
         imported = []
         for path in waiting:
             is_here = os.path.isfile(os.path.join(root, path)) and inside(root, path)
@@ -79,9 +55,8 @@ def preloaded_skills(root: str) -> set[str]:
     from lifecycle.workspace.yaml_nodes import strings
 
     names: set[str] = set()
-    for folder in (home(), os.path.join(root, ".claude")):
-        for path in glob.glob(os.path.join(glob.escape(folder), "agents/**/*.md"), recursive=True):
-            with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-                fields, _ = read_leniently(file.read())
-                names.update(lowered_list(strings(fields.get("skills"))))
+    for path in files_in([home(), os.path.join(root, ".claude")], "agents/**/*.md"):
+        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            fields, _ = read_leniently(file.read())
+            names.update(lowered_list(strings(fields.get("skills"))))
     return names

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from lifecycle.errors import LifecycleError
-from lifecycle.harnesses import claude_files, claude_sessions, contrib_hook
+from lifecycle.harnesses import claude_files, claude_sessions, contrib_hook, hooked
 from lifecycle.harnesses.claude_settings import HOOKS, home, hooks_in_force, readable_settings
 from lifecycle.harnesses.hook_settings import HookSettings, Wanted, is_ours
 from lifecycle.recorder.index import Index, Native, load_index
@@ -128,7 +128,7 @@ def _coins(index: Index, options: list[str], in_force: list[HookSettings]) -> Ru
         for lesson in index.natives
         if not _is_loaded(lesson, index.root, options, in_force)
     ]
-    texts = cache(lambda: list(claude_files.own_texts(index.root)))
+    texts = cache(lambda: list(hooked.with_imports(claude_files.own_files(index.root))))
 
     def can_withhold(lesson: Native) -> bool:
         file = os.path.join(index.root, lesson.file)

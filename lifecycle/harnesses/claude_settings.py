@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses import contrib_hook
-from lifecycle.harnesses.hook_settings import COMMAND, Hook, HookSettings, Wanted, is_ours
+from lifecycle.harnesses.hook_settings import (
+    COMMAND,
+    Hook,
+    HookSettings,
+    Wanted,
+    is_ours,
+    read_settings,
+)
+from lifecycle.harnesses.hooked import NOT_ON_PATH
 from lifecycle.harnesses.interface import Check, Installation
 
 if TYPE_CHECKING:
@@ -39,13 +47,7 @@ def home() -> str:
 
 def _read_settings(root: str, name: str) -> HookSettings:
     path = os.path.join(home(), "settings.json") if name == PERSONAL else os.path.join(root, name)
-    try:
-        with open(path, encoding="utf-8", newline="") as file:
-            return HookSettings(name, file.read())
-    except FileNotFoundError:
-        return HookSettings(name, None)
-    except UnicodeDecodeError as error:
-        raise LifecycleError(f"`{name}` is not UTF-8. Save the file as UTF-8.") from error
+    return read_settings(name, path)
 
 
 def readable_settings(root: str) -> Iterator[HookSettings]:
@@ -145,11 +147,7 @@ def check(root: str, config: Config) -> Iterator[Check]:
     elif any(file.data.get("disableAllHooks") for file in files):
         yield Check(NAME, "fail", "`disableAllHooks` is set in its settings. Remove it.")
     elif any(hook.command == COMMAND for hook in ours) and not shutil.which("lifecycle"):
-        yield Check(
-            NAME,
-            "fail",
-            "`lifecycle` is not on PATH. Install it with `uv tool install` or `pipx install`.",
-        )
+        yield Check(NAME, "fail", NOT_ON_PATH)
     elif not any(
         is_ours(hook.command) for file in files if file.name != SHARED for hook in file.hooks()
     ):

@@ -8,9 +8,8 @@ import msgspec
 
 from lifecycle.harnesses.claude_transcript import subagent_files
 from lifecycle.recorder.visit import Visit, decoded_rows
-from lifecycle.workspace.transcripts import CLAUDE_HEADING, files_named, own_text, piece
+from lifecycle.workspace.transcripts import files_named, lessons_in, own_text, piece
 
-_SOURCE = re.compile(r"(?m)^\*Source: ([^*\n]+)\*")
 _LISTED = re.compile(r"(?m)^- (\S+?)(?: \([^)\n]*\))?: ")  # in a full list, some have only a name
 _COMMAND = re.compile(r"<command-name>/?([^<\s]+)")
 
@@ -72,7 +71,7 @@ def _note_attachment(visit: Visit, attachment: _Attachment) -> None:
     elif attachment.type == "hook_additional_context":
         texts = attachment.content if isinstance(attachment.content, list) else [attachment.content]
         for text in map(str, texts):
-            visit.injected.update(_SOURCE.findall(text.partition(CLAUDE_HEADING)[2]))
+            visit.injected.update(lessons_in(text))
 
 
 def _note_message(

@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
-    from lifecycle.workspace.lesson import Lesson
 
 NAME = "gptme"
+TITLE = "gptme"
 PROGRAM = "gptme"
 LOADS_NATIVES = False
 INJECTION_HEADING = GPTME_HEADING
+ROOM = None
 
 _HOW_TO_INSTALL = "`pipx inject gptme SOURCE`, or `uv tool install gptme --with SOURCE`"
 _IMPORT_SECONDS = 20
@@ -38,10 +39,6 @@ _SMALL_MODELS = {
     "xai": "grok-4-1-fast",
     "deepseek": "deepseek-v4-flash",
 }
-
-
-def recognises(event: Event) -> bool:
-    return False
 
 
 def respond(event: Event, root: str) -> Event | None:
@@ -194,7 +191,3 @@ def _interpreter_of(script: str) -> str | None:
         if os.path.basename(path).startswith("python") and os.path.isfile(path):
             return path
     return None
-
-
-def remarks(lesson: Lesson) -> Iterator[str]:
-    yield from ()

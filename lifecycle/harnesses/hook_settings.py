@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from lifecycle.errors import LifecycleError
@@ -23,6 +23,11 @@ class Wanted(NamedTuple):
     event: str
     seconds: int
     matcher: str = ""
+
+
+def command_for(agent: str) -> str:
+    """For any agent but Claude Code."""
+    return COMMAND.replace("lifecycle hook", f"lifecycle hook --agent {agent}")
 
 
 def is_ours(command: str) -> bool:
@@ -48,6 +53,12 @@ class HookSettings:
 
     def hooks(self) -> list[Hook]:
         return [hook for hook, _, _ in self._places()]
+
+    def lacking(self, hooks: Iterable[Wanted], agent: str) -> list[Wanted]:
+        """Those for which it has no command of ours that names the agent."""
+        ours = [hook for hook in self.hooks() if is_ours(hook.command) and agent in hook.command]
+        events = {hook.event for hook in ours}
+        return [wanted for wanted in hooks if wanted.event not in events]
 
     def add(self, wanted: Wanted, command: str) -> None:
         group: dict[str, object] = {"matcher": wanted.matcher} if wanted.matcher else {}
@@ -89,3 +100,14 @@ class HookSettings:
                     if not isinstance(command, str):
                         raise TypeError("a command is text")
                     yield Hook(event, str(group.get("matcher") or ""), command), group, fields
+
+
+def read_settings(name: str, path: str) -> HookSettings:
+    """`name` is what messages call the file, which need not exist."""
+    try:
+        with open(path, encoding="utf-8", newline="") as file:
+            return HookSettings(name, file.read())
+    except FileNotFoundError:
+        return HookSettings(name, None)
+    except UnicodeDecodeError as error:
+        raise LifecycleError(f"`{name}` is not UTF-8. Save the file as UTF-8.") from error

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.delivery import Room
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.edits import FileEdit
-    from lifecycle.workspace.lesson import Lesson
 
 Event = Mapping[str, Any]  # the JSON that an agent sends a hook
 Status = Literal["ok", "warn", "fail"]
@@ -33,15 +33,17 @@ class Installation(NamedTuple):
 
 class Harness(Protocol):
     NAME: str  # as logs give it
+    TITLE: str  # as people do
     PROGRAM: str
     LOADS_NATIVES: bool  # rules, imports and skills, from `.claude/`
     INJECTION_HEADING: str  # under which lessons stand in its transcripts
 
-    def recognises(self, event: Event) -> bool:
-        """Whether this agent sent an event to `lifecycle hook`. Agents run each other's hooks."""
+    @property
+    def ROOM(self) -> Room | None:
+        """What a hook may add at a time. None if the agent calls no hook."""
 
     def respond(self, event: Event, root: str) -> Event | None:
-        """Record an event that it recognises, and return what to print."""
+        """Record an event that was sent to `lifecycle hook`, and return what to print."""
 
     def install(self, root: str, config: Config, *, replace: bool) -> Installation:
         """What `init` is to change and say.
@@ -78,6 +80,3 @@ class Harness(Protocol):
 
     def check(self, root: str, config: Config) -> Iterator[Check]:
         """For `doctor`: whether the recorder runs in this agent."""
-
-    def remarks(self, lesson: Lesson) -> Iterator[str]:
-        """For `lint`: what this agent does to a lesson that its author may not expect."""

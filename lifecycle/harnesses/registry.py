@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lifecycle.harnesses import claude_code, gptme
+from lifecycle.harnesses import claude_code, codex, copilot, gptme
 from lifecycle.harnesses.interface import Harness
 
 if TYPE_CHECKING:
@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from lifecycle.recorder.judge.backlog import Transcript
     from lifecycle.recorder.visit import Visit
 
-HARNESSES: tuple[Harness, ...] = (claude_code, gptme)
-_BY_NAME = {harness.NAME: harness for harness in HARNESSES}
+HARNESSES: tuple[Harness, ...] = (claude_code, gptme, codex, copilot)
+BY_NAME = {harness.NAME: harness for harness in HARNESSES}
 
 
 def read_conduct(transcript: Transcript) -> Conduct:
-    return _BY_NAME[transcript.harness].read_conduct(transcript.path)
+    return BY_NAME[transcript.harness].read_conduct(transcript.path)
 
 
 def read_visit(transcript: Transcript, on_text: Callable[[str], None] | None = None) -> Visit:
-    return _BY_NAME[transcript.harness].read_visit(transcript.path, on_text)
+    return BY_NAME[transcript.harness].read_visit(transcript.path, on_text)

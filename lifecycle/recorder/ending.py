@@ -7,29 +7,60 @@ from lifecycle.errors import LifecycleError
 from lifecycle.recorder.experiment import joining
 from lifecycle.recorder.faults import noting_faults
 from lifecycle.recorder.index import Index
-from lifecycle.recorder.session import Session
+from lifecycle.recorder.session import Memory, Session, recall
 from lifecycle.recorder.trust import is_trusted
 
 
 def end_session(index: Index, session: Session, *, agent_trusts: bool = False) -> None:
     """`agent_trusts` says that the user already lets the agent run this repository's commands."""
-    root = index.root
-    trusted = agent_trusts or is_trusted(root)
-    with joining(index, session) as experiment:
-        experiment.end()
-    with noting_faults(root):
-        if index.settings.grader:
-            if not trusted:
-                raise LifecycleError(
-                    "the grader was not run. Run `lifecycle init` here to trust this repository"
-                )
-            from lifecycle.recorder.grader import run_grader
+    trusted = agent_trusts or is_trusted(index.root)
+    memory = _note_end(index, session)
+    if index.settings.grader:
+        _grade(index.root, session, memory, trusted=trusted)
+    _leave_the_rest(index, memory, ["--trusted"] if trusted else [])
 
-            run_grader(root, session, experiment.memory)
-    if experiment.memory.transcript:  # it syncs when it is done
-        _in_background(root, "judge", *(["--trusted"] if trusted else []))
+
+def end_session_at_once(index: Index, session: Session, *, asks_judge: bool = True) -> None:
+    """For an agent that cannot wait for the grader either."""
+    memory = _note_end(index, session)
+    options = ["--trusted"] if asks_judge and is_trusted(index.root) else []
+    if index.settings.grader and memory.is_logged:
+        options.append(f"--ungraded={session.id}")
+    _leave_the_rest(index, memory, options)
+
+
+def grade_session(root: str, session_id: str) -> None:
+    """One that `end_session_at_once` has left for the background."""
+    memory = recall(root, session_id) or Memory()
+    session = Session(session_id, memory.harness, transcript=memory.transcript)
+    _grade(root, session, memory, trusted=is_trusted(root))
+
+
+def _note_end(index: Index, session: Session) -> Memory:
+    with joining(index, session) as experiment:
+        if not experiment.memory.has_other_injector:
+            experiment.note_model(session.model)
+        experiment.end()
+    return experiment.memory
+
+
+def _grade(root: str, session: Session, memory: Memory, *, trusted: bool) -> None:
+    from lifecycle.recorder.grader import run_grader
+
+    with noting_faults(root):
+        if not trusted:
+            raise LifecycleError(
+                "the grader was not run. Run `lifecycle init` here to trust this repository"
+            )
+        run_grader(root, session, memory)
+
+
+def _leave_the_rest(index: Index, memory: Memory, options: list[str]) -> None:
+    """`options` are those of `lifecycle judge`, which syncs when it is done."""
+    if memory.transcript or any(option.startswith("--ungraded") for option in options):
+        _in_background(index.root, "judge", *options)
     elif index.settings.sync:
-        _in_background(root, "sync")
+        _in_background(index.root, "sync")
 
 
 def _in_background(root: str, *arguments: str) -> None:

@@ -185,17 +185,20 @@ class Experiment:
         return [found.lesson for found in matches]
 
     def deliver(self, context: str, lessons: Iterable[Entry]) -> list[Entry]:
-        """Those of the lessons that the context does not have yet.
+        """Those of the lessons, and of any that were put off, that the context does not have yet.
 
         From now on it is taken to have them.
         """
         delivered = self.memory.delivered.setdefault(context, [])
         new = []
-        for lesson in lessons:
+        for lesson in [*self.index.with_paths(self.memory.put_off.pop(context, [])), *lessons]:
             if lesson.path not in delivered:
                 delivered.append(lesson.path)
                 new.append(lesson)
         return new
+
+    def put_off(self, context: str, lessons: Iterable[Entry]) -> None:
+        self.memory.put_off.setdefault(context, []).extend(lesson.path for lesson in lessons)
 
     def delivered_to(self, context: str) -> list[Entry]:
         return self.index.with_paths(self.memory.delivered.get(context, []))

@@ -57,6 +57,7 @@ def introduce(line: CoinLine, session: Session) -> None:
     """Add what is known at a session's start."""
     line["v"] = VERSION
     line["harness"] = session.harness
+    line["trials"] = []  # which says that this recorder counts them
     if session.model:
         line["model"] = public_model(session.model)
     if session.category:

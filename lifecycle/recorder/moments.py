@@ -24,6 +24,12 @@ class SubagentStarted(NamedTuple):
     pass
 
 
+class Inherited(NamedTuple):
+    """A subagent starts with some of its parent's context, which holds these lessons."""
+
+    paths: list[str]
+
+
 class Compacted(NamedTuple):
     """The context was replaced by a summary, which dropped its lessons."""
 
@@ -34,7 +40,7 @@ class Continued(NamedTuple):
     parent: str = ""
 
 
-Moment = Text | SubagentStarted | Compacted | Continued
+Moment = Text | SubagentStarted | Inherited | Compacted | Continued
 
 
 class Surroundings(NamedTuple):
@@ -53,10 +59,13 @@ def record(
     context: str,
     moments: Sequence[Moment],
     surroundings: Surroundings,
+    *,
+    takes_text: bool = True,
 ) -> list[Entry]:
     """Decide and log what the moments bring up.
 
-    Returns the lessons that the context is to get now.
+    Returns the lessons that the context is to get now. If the agent takes no text at this event,
+    they wait for its next.
     """
     allowed = [
         lesson
@@ -72,6 +81,8 @@ def record(
                     lessons += _read(experiment, allowed, moment, surroundings)
                 case SubagentStarted():
                     lessons += _start_subagent(experiment)
+                case Inherited(paths):
+                    experiment.memory.delivered[context] = paths
                 case Compacted():
                     lessons += experiment.delivered_to(context)
                     experiment.memory.delivered[context] = []
@@ -79,6 +90,9 @@ def record(
                     _continue(experiment, parent)
         if context == MAIN_AGENT and surroundings.withheld_by_other is None:
             experiment.note_model(session.model)
+        if not takes_text:
+            experiment.put_off(context, lessons)
+            return []
         return experiment.deliver(context, lessons)
 
 

@@ -81,6 +81,7 @@ class Memory:
         self.bundled: list[str] = []
         self.trials: dict[str, list[str]] = {}  # the phrases that were counted
         self.delivered: dict[str, list[str]] = {}  # by context
+        self.put_off: dict[str, list[str]] = {}  # due to a context at its next event
         self.for_subagents: list[str] = []  # matched by the prompts of those about to start
         self.subagents_awaited = 0
         self.run: Run | None = None
@@ -122,6 +123,19 @@ def remember(root: str, session: str, memory: Memory) -> None:
     replace_file(_memory_file(root, session), memory.encode())
 
 
+def session_above(root: str, subagent: str, parent: str) -> str:
+    """The session of a subagent, in an agent that names only its parent, which may be one too."""
+    try:
+        with open(private_path(root, f"subagents/{public_id(parent)}"), "rb") as file:
+            session = file.read().decode()
+    except FileNotFoundError:
+        session = parent
+    own_file = private_path(root, f"subagents/{public_id(subagent)}")
+    if not os.path.exists(own_file):
+        replace_file(own_file, session.encode())
+    return session
+
+
 def capped_in(root: str, session: str) -> list[str]:
     """The lessons that matched in a session on this machine, and never got past the caps."""
     with suppress(OSError, ValueError):
@@ -138,7 +152,7 @@ def remembered_sessions(root: str) -> list[str]:
 
 
 def forget_old_sessions(root: str) -> None:
-    for folder in ("sessions", JUDGED):
+    for folder in ("sessions", "subagents", JUDGED):
         with suppress(FileNotFoundError), os.scandir(private_path(root, folder)) as entries:
             for entry in entries:
                 if entry.stat().st_mtime < time.time() - _SECONDS_REMEMBERED:

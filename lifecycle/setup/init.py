@@ -212,7 +212,7 @@ def _withholding(root: str, config: Config, lessons: list[Lesson]) -> str:
 
 
 def _add_workflow(root: str, action: str | None, setup: Setup) -> None:
-    usual_path = workflow.from_workspace(root, workflow.PATH)
+    usual_path = places.from_the_top(root, workflow.PATH)
     path, before = workflow.find_workflow(root) or (usual_path, None)
     after = before or workflow.workflow_text(workflow.installed_from(), workflow.folder_of(root))
     if action:

@@ -4,7 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lifecycle.harnesses import claude_code
+from lifecycle.harnesses.interface import Harness
 from lifecycle.harnesses.registry import HARNESSES
+from lifecycle.recorder import delivery
 from lifecycle.text import quote
 from lifecycle.workspace.config import load_config
 from lifecycle.workspace.lesson import Lesson
@@ -21,6 +24,8 @@ class Linted(NamedTuple):
 
 def lint_files(root: str, files: Sequence[str]) -> Linted:
     lessons = _chosen(root, files)
+    # `init` sets up Claude Code for everybody.
+    agents = [agent for agent in HARNESSES if agent is claude_code or agent.is_set_up(root)]
     mistakes = []
     remarks = []
     for lesson in lessons:
@@ -29,9 +34,21 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
         else:
             mistakes += lint(lesson)
         if lesson.active:
-            for harness in HARNESSES:
-                remarks += [f"{quote(lesson.path)} {remark}" for remark in harness.remarks(lesson)]
+            remarks += _too_long(lesson, agents)
     return Linted(len(lessons), mistakes, remarks)
+
+
+def _too_long(lesson: Lesson, agents: list[Harness]) -> list[str]:
+    text = delivery.joined([delivery.whole(lesson.title, lesson.path, lesson.body)])
+    remarks = []
+    for agent in agents:
+        room = agent.ROOM
+        if room and not room.holds(text):
+            remarks.append(
+                f"{quote(lesson.path)} is too long for {agent.TITLE}, at {room.length(text):,} of "
+                f"{room.size:,} {room.unit}. There it arrives with only its Rule and its path."
+            )
+    return remarks
 
 
 def _chosen(root: str, files: Sequence[str]) -> list[Lesson]:

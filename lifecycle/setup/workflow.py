@@ -2,12 +2,11 @@
 
 import glob
 import json
-import os
 import re
 from importlib.metadata import distribution
 
 from lifecycle.workspace.files import read_text
-from lifecycle.workspace.places import prefix_of, repository_of
+from lifecycle.workspace.places import from_the_top, prefix_of, repository_of
 
 PATH = ".github/workflows/lesson-lifecycle.yml"
 PLACEHOLDER = "OWNER/lesson-lifecycle@COMMIT"
@@ -46,11 +45,6 @@ def folder_of(root: str) -> str:
     return prefix_of(root).removesuffix("/")
 
 
-def from_workspace(root: str, path: str) -> str:
-    """A path from the top of the repository, the only place where GitHub looks for workflows."""
-    return os.path.relpath(os.path.join(repository_of(root) or root, path), root)
-
-
 def with_action(text: str, action: str) -> str:
     """The workflow with its action at another commit.
 
@@ -77,5 +71,5 @@ def find_workflow(root: str) -> tuple[str, str] | None:
     for path in sorted(glob.glob(".github/workflows/*.y*ml", root_dir=top)):
         text = read_text(top, path) or ""
         if path == PATH or re.search(r"lesson-lifecycle@|lifecycle propose", text):
-            return from_workspace(root, path), text
+            return from_the_top(root, path), text
     return None

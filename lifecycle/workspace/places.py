@@ -43,6 +43,11 @@ def prefix_of(root: str) -> str:
     return "" if top == root else os.path.relpath(root, top) + "/"
 
 
+def from_the_top(root: str, path: str) -> str:
+    """A path from the top of the repository, where GitHub and Copilot look, as the workspace's."""
+    return os.path.relpath(os.path.join(repository_of(root) or root, path), root)
+
+
 def git_folders(root: str) -> tuple[str, str] | None:
     """git's folder for this worktree, and the one that all worktrees share.
 

@@ -17,13 +17,13 @@ _CLAUDE_KINDS = {"user": "prompt", "assistant": "reply"}
 _GPTME_KINDS = {"user": "prompt", "assistant": "call", "system": "system"}
 _ASKING_FIELDS = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
 _WRITING_FIELDS = ("content", "new_string", "new_source")
+_PATCH_OPENING = "*** Begin Patch"
 _PLAIN_READING = r"(?:cat|head|tail|sed -n|grep) [^|&;<>$`\n]+"
 
-# Claude Code puts words of its own into prompts and results: between these tags, or as a whole
-# message.
+# Agents put words of their own into prompts and results: between these tags, or as a whole message.
 _HARNESS_TAGS = (
     "system-reminder|task-notification|command-(?:name|message)|local-command-\\w+"
-    "|ide_\\w+|user-prompt-submit-hook"
+    "|ide_\\w+|user-prompt-submit-hook|system_notification"
 )
 _HARNESS_OPENINGS = (
     "[Request interrupted by user",
@@ -49,7 +49,18 @@ def tool_text(tool_input: object) -> str:
     edits = tool_input.get("edits")
     if isinstance(edits, list):
         values += map(tool_text, edits)
-    return " ".join(value for value in values if value and isinstance(value, str))
+    text = " ".join(value for value in values if value and isinstance(value, str))
+    return _what_a_patch_adds(text) if text.startswith(_PATCH_OPENING) else text
+
+
+def _what_a_patch_adds(patch: str) -> str:
+    """And the files that it names."""
+    return "\n".join(re.findall(r"(?m)^(?:\+|\*\*\* \w+ File: )(.*)", patch))
+
+
+def lessons_in(context: str) -> list[str]:
+    """The paths of those that a hook injected."""
+    return re.findall(r"(?m)^\*Source: ([^*\n]+)\*", context.partition(CLAUDE_HEADING)[2])
 
 
 def files_named(tool: str, tool_input: object) -> list[str]:

@@ -11,6 +11,7 @@ import uuid
 import pytest
 
 from tests.support.agents import MODEL, Machine
+from tests.support.hooked import says
 from tests.support.model import CONTEXT_IS_FULL
 from tests.support.repo import lesson_text
 from tests.support.sessions import RATE, arms, rates, rule_of, session_where
@@ -27,11 +28,6 @@ def project(repo):
 
 def bash(command):
     return ("Bash", {"command": command})
-
-
-def says(name):
-    """A command that prints a lesson's keyword, and does not hold it."""
-    return f"echo {name} went $(echo wrong)"
 
 
 def subagent(text):

@@ -1,4 +1,4 @@
-"""A scripted model behind Anthropic's API, and the program that runs an agent beside it.
+"""A scripted model behind Anthropic's and OpenAI's APIs, and a program to run an agent beside it.
 
 `tests.support.agents` starts this file in a new network namespace, where the model is all that an
 agent can reach.
@@ -6,7 +6,6 @@ agent can reach.
 
 import fcntl
 import json
-import os
 import socket
 import struct
 import subprocess
@@ -19,9 +18,11 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-ASKS_FOR_A_SUMMARY = ("create a detailed summary", "checkpoint")
+ASKS_FOR_A_SUMMARY = ("create a detailed summary", "checkpoint", "CHECKPOINT COMPACTION")
 ASKS_FOR_A_TITLE = "word title for this conversation"
 ASKS_THE_JUDGE = "</session>"
+PORT = 8080  # every run has a network to itself
+ADDRESS = f"http://127.0.0.1:{PORT}"
 AGENT_SECONDS = 150
 SET_INTERFACE_FLAGS = 0x8914
 INTERFACE_UP = 0x1
@@ -39,21 +40,23 @@ class Model(ThreadingHTTPServer):
     """
 
     def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(("127.0.0.1", PORT), Handler)
         self.script = script
         self.lock = threading.Lock()
         self.requests = []
 
     def answer(self, body):
-        first = json.dumps(body["messages"][:1])
-        last = json.dumps(body["messages"][-2:])
+        messages = body.get("messages") or body["input"]
+        first = json.dumps(messages[:1] if "messages" in body else list(filter(is_task, messages)))
+        last = json.dumps(messages[-2:])
         subagents = [word for word in self.script if word not in ("main", "judge")]
         speaker = next((word for word in subagents if word in first), "main")
-        if ASKS_THE_JUDGE in json.dumps(body["messages"]):
+        if ASKS_THE_JUDGE in json.dumps(messages):
             speaker = "judge"
         elif any(words in last for words in ASKS_FOR_A_SUMMARY):
             return f"<summary>Earlier work of {speaker}.</summary>"
-        if ASKS_FOR_A_TITLE in first or (speaker == "main" and not body.get("tools")):
+        has_tools = body.get("tools") or "input" in body
+        if ASKS_FOR_A_TITLE in first or (speaker == "main" and not has_tools):
             return "A title"
         with self.lock:
             self.requests.append({"speaker": speaker, "text": json.dumps(body)})
@@ -64,9 +67,17 @@ class Model(ThreadingHTTPServer):
         return turn
 
 
+def is_task(item):
+    """In OpenAI's API the first item is the agent's own, and a subagent's task comes later."""
+    return item.get("role") == "user" or item.get("type") == "agent_message"
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/responses"):
+            self.stream(response_events(self.server.answer(body)))
+            return
         if "count_tokens" in self.path or "messages" not in body:
             self.send("application/json", json.dumps(USAGE))
             return
@@ -75,13 +86,13 @@ class Handler(BaseHTTPRequestHandler):
             refusal = {"type": "error", "error": {"type": "invalid_request_error", "message": turn}}
             self.send("application/json", json.dumps(refusal), HTTPStatus.BAD_REQUEST)
         elif body.get("stream"):
-            lines = [
-                f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
-                for event in events(turn, body["model"])
-            ]
-            self.send("text/event-stream", "".join(lines))
+            self.stream(events(turn, body["model"]))
         else:
             self.send("application/json", json.dumps(message(turn, body["model"])))
+
+    def stream(self, events):
+        lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
+        self.send("text/event-stream", "".join(lines))
 
     def send(self, kind, text, status=HTTPStatus.OK):
         self.send_response(status)
@@ -135,6 +146,31 @@ def events(turn, model):
     yield {"type": "message_stop"}
 
 
+def response_events(turn):
+    """In OpenAI's Responses API. A tool whose arguments are text is a freeform one."""
+    response = {"id": f"resp_{uuid.uuid4().hex}"}
+    yield {"type": "response.created", "response": response}
+    if isinstance(turn, str):
+        content = [{"type": "output_text", "text": turn}]
+        items = [{"type": "message", "role": "assistant", "content": content}]
+    else:
+        items = [response_call(tool, arguments) for tool, arguments in turn]
+    for item in items:
+        yield {"type": "response.output_item.done", "item": item}
+    usage = USAGE | {"total_tokens": sum(USAGE.values())}
+    yield {"type": "response.completed", "response": response | {"usage": usage}}
+
+
+def response_call(tool, arguments):
+    namespace, _, name = tool.rpartition(".")
+    call = {"call_id": f"call_{uuid.uuid4().hex[:20]}", "name": name}
+    if namespace:
+        call["namespace"] = namespace
+    if isinstance(arguments, str):
+        return call | {"type": "custom_tool_call", "input": arguments}
+    return call | {"type": "function_call", "arguments": json.dumps(arguments)}
+
+
 def has_work_in_the_background():
     """Whether a detached process of ours still runs in this namespace."""
     for process in Path("/proc").glob("[0-9]*"):
@@ -146,13 +182,12 @@ def has_work_in_the_background():
 
 
 def main():
-    command, script, address_variable, stdin = json.load(sys.stdin)
+    command, script, stdin = json.load(sys.stdin)
     fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
     model = Model(script)
     threading.Thread(target=model.serve_forever, daemon=True).start()
     done = subprocess.run(
         command,
-        env=os.environ | {address_variable: f"http://127.0.0.1:{model.server_port}"},
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
