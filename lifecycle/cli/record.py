@@ -77,6 +77,7 @@ def grade(
     from lifecycle.recorder.grading import Grade, store_grade
     from lifecycle.workspace.config import load_config
     from lifecycle.workspace.logged import is_logged
+    from lifecycle.workspace.problems import Ledger
     from lifecycle.workspace.records import GIVEN
 
     if not session.strip():
@@ -88,13 +89,15 @@ def grade(
         Grade(value, dimensions, GIVEN, category, planned_category),
         field=config.grade,
     )
-    if is_logged(root, config, session):
+    ledger = Ledger()
+    if is_logged(root, config, session, ledger):
         say(f"Graded {quote(session)}: {value:g}.")
     else:
         say(
             f"No log here knows the session {quote(session)}: is that its whole id? "
             "The grade is stored, and counts once a log does."
         )
+    _warn(ledger)
     sync_if_automatic(root, config)
 
 

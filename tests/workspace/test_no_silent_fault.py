@@ -104,6 +104,20 @@ def test_grading_an_id_that_no_log_knows_says_so_each_time(harmful):
     assert "Graded" in harmful.says("grade", "Session-000001", 0.1)
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [(DROPOUT, POINTER), ("state/lesson-dropout/a.jsonl.gz", "not packed"), (RECORDS, POINTER)],
+    ids=["pointer", "gzip", "records"],
+)
+def test_a_log_that_cannot_be_read_is_named_and_holds_up_no_grade(repo, origin, path, text):
+    repo.configure("recorder.sync = true").write(path, text).commit()
+    repo.git("remote", "add", "origin", origin.root)
+    said = repo.says("grade", "abcdef12", 0.25)
+    assert f"`{path}`" in said
+    assert "The grade is stored" in said
+    assert "0.25" in origin.git("grep", "abcdef12", "lesson-logs")
+
+
 def test_weights_never_overwrite_an_edit_that_is_not_committed(harmful):
     harmful.run("weights", "--write")
     harmful.simulate(50, HARM).run("weights", "--write")
