@@ -14,7 +14,7 @@ from lifecycle.evidence.lessons.finding import CLOSE
 from lifecycle.text import quote
 from lifecycle.workspace.changes import Change
 from lifecycle.workspace.edits import FileEdit
-from lifecycle.workspace.upstream import STUB_RULE
+from lifecycle.workspace.upstream import is_a_stubs_text
 
 
 class Held(NamedTuple):
@@ -44,7 +44,7 @@ class Plan:
         """For an edit that leaves a copy of a shared lesson: how the two will differ."""
         edit = proposal.edits[-1]
         lesson = proposal.case.lesson if proposal.case else None
-        if lesson is None or lesson.is_native or not edit.after or STUB_RULE in edit.after:
+        if lesson is None or lesson.is_native or not edit.after or is_a_stubs_text(edit.after):
             return None
         upstream = self.situation.history.upstreams.get(lesson.path)
         shared = upstream.current if upstream else lesson

@@ -1,24 +1,22 @@
 """Keep a local override in step with the shared lesson that it stands for."""
 
 import hashlib
-import re
 
 from lifecycle.actions import guards, withdrawal, wording
 from lifecycle.actions.editing import lesson_edits, overrides
-from lifecycle.actions.editing.merging import merged
+from lifecycle.actions.editing.merging import merged, spaced_like
 from lifecycle.actions.interface import Claim, Description, HeldBack, Proposal
 from lifecycle.evidence.case import Case, Situation
 from lifecycle.text import newline_of, quote
 from lifecycle.workspace.changes import REFRESH, UNCOMMITTED
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.lesson import Lesson, parse_lesson
-from lifecycle.workspace.upstream import STUB_CONTEXT, Upstream, is_stub
+from lifecycle.workspace.upstream import NAMED_IN_A_STUB, STUB_CONTEXT, Upstream, is_stub
 
 NAME = REFRESH
 
 _VALUE = 0.001  # by judgement: that of a small proposal; it only orders proposals
 _OCCASION_DIGITS = 12
-_STUBS_CONTEXT = re.compile(STUB_CONTEXT.format(path="`[^`]+`"))
 
 
 def propose(case: Case, situation: Situation) -> Proposal | None:
@@ -72,11 +70,11 @@ def _text(override: Lesson, upstream: Upstream, path: str) -> str | None:
         if override.active:
             return None if is_loaded_without_it else overrides.copy(shared, path)
         context = STUB_CONTEXT.format(path=quote(shared.file))
-        return ours if path == override.path else _STUBS_CONTEXT.sub(lambda _: context, ours)
+        return ours if path == override.path else NAMED_IN_A_STUB.sub(lambda _: context, ours)
     if not override.active or _plain(upstream.original, path) == _plain(shared, path):
         return ours
     text = _brought_in_line(override, upstream, path)
-    is_a_mere_copy = text == _in_line_endings_of(override, overrides.copy(shared, path))
+    is_a_mere_copy = text == _in_the_manner_of(text, overrides.copy(shared, path))
     return None if is_a_mere_copy and is_loaded_without_it else text
 
 
@@ -85,11 +83,12 @@ def _brought_in_line(override: Lesson, upstream: Upstream, path: str) -> str:
     basis = upstream.basis
     add = [keyword for keyword in override.keywords if keyword not in basis.keywords]
     remove = [keyword for keyword in basis.keywords if keyword not in override.keywords]
+    ours = overrides.copy(override, path)
     versions = []
     for version in (basis, upstream.current):
         text = lesson_edits.with_keywords(version, overrides.copy(version, path), add, remove)
-        versions.append(_in_line_endings_of(override, text))
-    result = merged(versions[0], overrides.copy(override, path), versions[1])
+        versions.append(_in_the_manner_of(ours, text))
+    result = merged(versions[0], ours, versions[1])
     if result is None:
         raise HeldBack(
             f"{quote(upstream.current.path)} has changed in lines that this override changed too, "
@@ -102,8 +101,9 @@ def _plain(version: Lesson, path: str) -> list[str]:
     return overrides.copy(version, path).splitlines()
 
 
-def _in_line_endings_of(lesson: Lesson, text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\n", newline_of(lesson.text))
+def _in_the_manner_of(model: str, text: str) -> str:
+    """With its line endings and its kinds of space, which are no edits."""
+    return spaced_like(model, text.replace("\r\n", "\n").replace("\n", newline_of(model)))
 
 
 def _reason(override: Lesson, shared: Lesson, path: str, text: str | None) -> str:

@@ -10,8 +10,8 @@ from lifecycle.workspace import headings
 from lifecycle.workspace.frontmatter import read_fields, split
 from lifecycle.workspace.yaml_nodes import fields, scalar, strings
 
-_TITLE = re.compile(r"^#[ \t]+(.+)$", re.MULTILINE)
-_FIRST_HEADING = re.compile(r"#+[ \t]+(.+)")
+_TITLE = re.compile(rf"^#{headings.SPACE}+(.+)$", re.MULTILINE)
+_FIRST_HEADING = re.compile(rf"#+{headings.SPACE}+(.+)")
 _SECTION_LEVELS = range(2, 4)  # `##` and `###`
 _CHARACTERS_IN_A_TOKEN = 3  # gptme's own estimate
 LISTED_CHARACTERS = 1536  # of a skill's description. Claude Code cuts the rest.

@@ -18,7 +18,7 @@ from lifecycle.workspace.revisions import VERSIONS_READ, Revision, Revisions, te
 # These stand in the stubs that users have stored, so their words must stay.
 STUB_RULE = "Archived here: this file only hides the shared lesson at the same path."
 STUB_CONTEXT = "The shared lesson is {path}."
-_NAMED_IN_A_STUB = re.compile(r"The shared lesson is `([^`]+)`")
+NAMED_IN_A_STUB = re.compile(r"The\s+shared\s+lesson\s+is\s+`([^`]+)`\.?")
 
 
 class Upstream(NamedTuple):
@@ -30,7 +30,12 @@ class Upstream(NamedTuple):
 
 
 def is_stub(lesson: Lesson) -> bool:
-    return STUB_RULE in lesson.body
+    return is_a_stubs_text(lesson.body)
+
+
+def is_a_stubs_text(text: str) -> bool:
+    """However an editor or a formatter has spaced and wrapped it."""
+    return STUB_RULE in " ".join(text.split())
 
 
 def former_links(root: str, library: Library, own: Revisions) -> dict[str, str]:
@@ -86,7 +91,7 @@ class UpstreamFinder:
         for copy in lesson.shadows:
             if copy.submodule and not copy.fault:
                 return copy.path
-        named = _NAMED_IN_A_STUB.search(lesson.body) if is_stub(lesson) else None
+        named = NAMED_IN_A_STUB.search(lesson.body) if is_stub(lesson) else None
         known = named[1] if named else self.former_links.get(lesson.path, "")
         for path in [known, *(f"{folder}/{lesson.key}" for folder in self.library.folders)]:
             if path in self.former_paths and self.library.submodule_of(path):

@@ -168,3 +168,33 @@ def test_closing_a_refresh_passes_over_that_change_alone(overridden, host):
         hosted.propose()
         hosted.merge(hosted.github.open[0])
         assert word in overridden.read(WIDE)
+
+
+def respace_body(repo, path, space):
+    opening, fence, body = repo.read(path).rpartition("---\n")
+    return repo.write(path, opening + fence + body.replace(" ", space)).commit()
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "  ", "\t", "\n"])
+def test_a_stub_follows_a_move_however_it_is_spaced_or_wrapped(overridden, space):
+    respace_body(overridden, LOCK, space)
+    move(overridden, LOCK, "lessons/storage/lock.md")
+    assert list(overridden.proposals()) == [("refresh", "db/lock")]
+    stub = applied(overridden).read("lessons/storage/lock.md")
+    assert "`contrib/lessons/storage/lock.md`." in stub
+    assert "status: archived" in stub
+
+
+def test_an_upstream_edit_reaches_a_copy_with_no_break_spaces(overridden):
+    respace_body(overridden, WIDE, "\u00a0")
+    upstream_of(overridden).replace(WIDE, "Inspect the wide first.", NEW_RULE)
+    text = applied(bump(overridden)).read(WIDE)
+    assert NEW_RULE in text
+    assert '"error"' not in text
+    assert "##\u00a0Detection" in text
+
+
+@pytest.mark.parametrize("path", [LOCK, WIDE])
+def test_an_override_with_no_break_spaces_in_its_frontmatter_is_named(overridden, path):
+    overridden.replace(path, " ", "\u00a0").commit()
+    assert f"`{path}:" in overridden.problems()

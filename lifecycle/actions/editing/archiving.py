@@ -6,7 +6,7 @@ from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import Library
 from lifecycle.workspace.native import archive_path
-from lifecycle.workspace.upstream import STUB_RULE
+from lifecycle.workspace.upstream import is_a_stubs_text
 
 
 def edits(lesson: Lesson, library: Library, reason: str) -> list[FileEdit]:
@@ -35,6 +35,6 @@ def result(lesson: Lesson) -> str:
 def way_back(lesson: Lesson, edit: FileEdit) -> str:
     if lesson.is_native:
         return "reverting brings it back"
-    if STUB_RULE in (edit.after or ""):
+    if is_a_stubs_text(edit.after or ""):
         return "reverting brings it back" if lesson.link else "deleting the stub brings it back"
     return "the file stays, and `status: active` brings it back"

@@ -1,7 +1,10 @@
 """A three-way merge of texts, line by line."""
 
 import difflib
+import re
 from typing import NamedTuple
+
+from lifecycle.workspace.headings import SPACE
 
 
 class _Hunk(NamedTuple):
@@ -23,6 +26,18 @@ def merged(common: str, ours: str, theirs: str) -> str | None:
         result += [*lines[previous.end : hunk.start], *hunk.lines]
         previous = hunk
     return "".join(result + lines[previous.end :])
+
+
+def spaced_like(model: str, text: str) -> str:
+    """Where a line of the model only has other kinds of space, the text takes that line."""
+    own_lines = model.splitlines(keepends=True)
+    spellings = {_with_plain_spaces(line): line for line in own_lines}
+    spellings.update((line, line) for line in own_lines)
+    return "".join(spellings.get(line, line) for line in text.splitlines(keepends=True))
+
+
+def _with_plain_spaces(line: str) -> str:
+    return re.sub(SPACE, " ", line)
 
 
 def _hunks(common: list[str], changed: str) -> set[_Hunk]:
