@@ -1,5 +1,6 @@
 """Session text, from journals and transcripts, with injected lessons taken out."""
 
+import codecs
 import glob
 import io
 import os
@@ -10,6 +11,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
+from lifecycle.text import count, quote
 from lifecycle.workspace import headings
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import MIB, inside, read_bytes
@@ -21,12 +23,8 @@ from lifecycle.workspace.session_text import Layer, SessionText
 from lifecycle.workspace.sessions import Sessions
 from lifecycle.workspace.text_files import TextFiles, list_text_files
 from lifecycle.workspace.times import DAY
-from lifecycle.workspace.transcripts import (
-    CLAUDE_HEADING,
-    GPTME_HEADING,
-    pieces,
-    without_harness_text,
-)
+from lifecycle.workspace.transcript_files import is_transcript, parse_transcript
+from lifecycle.workspace.transcripts import CLAUDE_HEADING, GPTME_HEADING, without_harness_text
 
 # Keywords are judged on the newest sessions, up to whichever of these limits comes first.
 _MOST_SESSIONS = 5000
@@ -100,7 +98,7 @@ def read_texts(
             found = reader.read(own)
             if found and not is_committed:
                 texts.private.add(row)
-            texts.committed_transcripts += bool(found) and _is_transcript(own[0].path)
+            texts.committed_transcripts += bool(found) and is_transcript(own[0].path)
         if found is None:
             continue
         texts.by_session[row], size = found
@@ -170,23 +168,40 @@ class _Reader:
             return None
         self._seen.add(sources[0])
         try:
-            if _is_transcript(sources[0].path):
+            if is_transcript(sources[0].path):
                 return self._transcript(sources[0].path)
             texts, sizes = zip(*map(self._journal, sources), strict=True)
         except LifecycleError as error:
-            is_outside = os.path.isabs(sources[0].path)
-            message = "A session's text was skipped." if is_outside else str(error)
-            self._skipped += 1
-            if self._skipped <= _SKIPPED_NAMED:
-                self._ledger.add(Severity.NOTE, message)
+            self._note_skipped(sources[0].path, str(error))
             return None
         return SessionText(_without_injections("\n".join(texts), self._lesson_lines)), sum(sizes)
 
-    def _transcript(self, path: str) -> Read:
+    def _note_skipped(self, path: str, message: str) -> None:
+        is_outside = os.path.isabs(path)
+        self._skipped += 1
+        if self._skipped <= _SKIPPED_NAMED:
+            discreet = "Text of a session outside the repository was skipped."
+            self._ledger.add(Severity.NOTE, discreet if is_outside else message)
+
+    def _bytes(self, path: str) -> bytes:
         data = read_bytes(self._root, path, _FILE_LIMIT)
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise LifecycleError(f"{quote(f'{path}:1')} is not UTF-8. Save the file as UTF-8.")
+        return data
+
+    def _transcript(self, path: str) -> Read | None:
+        """None if it has no message. An empty text would pass for one in which nothing came up."""
+        data = self._bytes(path)
+        pieces, broken_lines = parse_transcript(data)
+        if broken_lines:
+            self._note_skipped(path, _broken_rows(path, broken_lines))
+        elif not pieces:
+            self._note_skipped(path, f"{quote(path)} was skipped: it has no message that we know.")
+        if not pieces:
+            return None
         session = SessionText()
         has_begun = False  # what comes before is the system prompt, which is never matched
-        for kind, whole in pieces(io.BytesIO(data)):
+        for kind, whole in pieces:
             text = _without_injections(whole, self._lesson_lines)
             has_begun = has_begun or kind != "system"
             if kind in ("result", "error"):
@@ -199,7 +214,7 @@ class _Reader:
         """Its text, and the bytes read for it."""
         if source.heading and source.path in self._sections:
             return self._sections[source.path].get(source.heading, ""), 0
-        data = read_bytes(self._root, source.path, _FILE_LIMIT)
+        data = self._bytes(source.path)
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
         if source.heading:
             self._sections[source.path] = dict(headings.sections(text, _SESSION_LEVEL))
@@ -207,8 +222,11 @@ class _Reader:
         return text, len(data)
 
 
-def _is_transcript(path: str) -> bool:
-    return ".jsonl" in path
+def _broken_rows(path: str, lines: list[int]) -> str:
+    message = f"{quote(f'{path}:{lines[0]}')} was skipped: it is not a JSON object"
+    if len(lines) > 1:
+        message += f", like {count(len(lines) - 1, 'later line')} of that transcript"
+    return f"{message}."
 
 
 def _without_injections(text: str, lesson_lines: Callable[[], set[str]]) -> str:

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -73,3 +74,60 @@ def test_only_the_parts_of_a_transcript_that_the_logs_show_to_be_matched_count(
 
     repo.simulate(200, Plant("lag", 0.2), record=record)
     assert repo.json("report")["data"]["replay"] == {"sessions": 200, "recall": 1, "precision": 1}
+
+
+def as_lines(rows, newline="\n"):
+    return "".join(json.dumps(row) + newline for row in rows)
+
+
+def with_transcripts(repo, save, ending="jsonl"):
+    def record(session):
+        rows = [
+            {"role": "user", "content": "Go on."},
+            {"type": "summary"},
+            {"role": "user", "content": " ".join(session.seen)},
+        ]
+        repo.write(f"logs/{session.id}.{ending}", save(rows))
+        return {"trajectory_path": f"logs/{session.id}.{ending}"}
+
+    return repo.simulate(60, Plant("lag", 0.4), record=record).json("report")["data"]
+
+
+@pytest.mark.parametrize(
+    ("save", "ending"),
+    [
+        (lambda rows: as_lines(rows, "\r"), "jsonl"),
+        (lambda rows: "\ufeff" + as_lines(rows, "\r\n\r\n"), "jsonl"),
+        (json.dumps, "jsonl"),
+        (lambda rows: "\ufeff\n" + json.dumps(rows, indent=2), "json"),
+        (as_lines, "ndjson"),
+    ],
+)
+def test_a_transcript_is_read_alike_however_it_was_saved(repo, save, ending):
+    data = with_transcripts(repo, save, ending)
+    assert data["replay"] == {"sessions": 60, "recall": 1, "precision": 1}
+    assert "logs/" not in str(data["problems"])
+
+
+@pytest.mark.parametrize(
+    ("save", "named", "sessions"),
+    [
+        (lambda rows: as_lines(rows).replace('"summary"}', '"sum'), ":2` was skipped", 60),
+        (lambda rows: as_lines(rows).encode() + b'{"role": "\xe9"}', ":4` was skipped", 60),
+        (lambda rows: as_lines(rows) + "null\n=======\n", ":4` was skipped", 60),
+        (lambda rows: json.dumps(rows, indent=2)[:-2], ":12` was skipped", 0),
+        (lambda rows: as_lines(rows).encode("utf-16"), ":1` is not UTF-8", 0),
+        (lambda rows: json.dumps({"messages": rows}), "` was skipped: it has no message", 0),
+    ],
+)
+def test_what_cannot_be_read_of_a_transcript_is_named_and_the_rest_counts(
+    repo, save, named, sessions
+):
+    data = with_transcripts(repo, save)
+    assert f"`logs/session-000059.jsonl{named}" in str(data["problems"])
+    assert data["replay"]["sessions"] == sessions
+
+
+def test_a_journal_in_utf_16_is_named(repo):
+    repo.simulate(5, Plant("lag", 1), journal=lambda s: plain_journal(s).encode("utf-16"))
+    assert "`journal/session-000004.md:1` is not UTF-8" in repo.problems()
