@@ -31,6 +31,7 @@ class Form(IntEnum):
     CORE = 2  # gptme's library
     OURS = 3  # our recorder, or another that keeps its contract
     PAST = 4  # nobody at the time: it was read from its transcript
+    OTHER = 5  # a recorder that logs both arms, and has not said that it obeys the manifest
 
 
 class Entry(Struct, gc=False, omit_defaults=True):
@@ -128,12 +129,15 @@ class Log:
         self.bundles: dict[str, BundleCoin] = {}
         self.runs: dict[str, str] = {}
         self.trials: dict[str, list[Entry]] = defaultdict(list)
+        # By `harness`:
+        self._lines_of_others: dict[str | None, list[int]] = defaultdict(list)
+        self._naming_withheld_keywords: set[str | None] = set()
 
     def add_dropouts(self, lines: list[Dropout]) -> None:
         ids = self._add(lines, [line.withheld + (line.matched or ()) for line in lines])
         self.rate.extend([line.epsilon for line in lines])
         self.withheld.extend([len(line.withheld) for line in lines])
-        self.form.extend(map(_form, lines))
+        self._add_forms(lines)
         for session, line in zip(ids, lines, strict=True):
             if line.category or line.model or line.harness:
                 self._add_context(session, line)
@@ -145,6 +149,24 @@ class Log:
                 self.counting_trials.add(session)
             if line.trials:
                 self.trials[session] += line.trials
+
+    def _add_forms(self, lines: list[Dropout]) -> None:
+        first = len(self.form)
+        forms = list(map(_form, lines))
+        self.form.extend(forms)
+        if Form.OTHER not in forms:
+            return
+        for position, (line, form) in enumerate(zip(lines, forms, strict=True), first):
+            if form == Form.OTHER:
+                self._lines_of_others[line.harness].append(position)
+                if line.withheld and line.withheld[0].matched_by is not None:
+                    self._naming_withheld_keywords.add(line.harness)
+
+    def recognise_recorders(self) -> None:
+        """One that names keywords in both arms keeps our contract, which few of its lines show."""
+        for harness in self._naming_withheld_keywords:
+            for position in self._lines_of_others[harness]:
+                self.form[position] = Form.OURS
 
     def _add_context(self, session: str, line: Dropout) -> None:
         """What was said first stands. An agent may name its model only on a later line."""
@@ -182,9 +204,11 @@ def _form(line: Dropout) -> Form:
         return Form.PAST
     if line.matched is None:
         return Form.HOOK
+    if line.trials is not None or line.harness in _OUR_HARNESSES:
+        return Form.OURS
     entries = line.withheld or line.matched
     names_keywords = entries and entries[0].matched_by is not None
-    return Form.OURS if line.harness or names_keywords else Form.CORE
+    return Form.OTHER if line.harness or names_keywords else Form.CORE
 
 
 AnyLine = TypeVar("AnyLine", bound=Line)
@@ -201,6 +225,7 @@ def read_log(root: str, config: Config, stored: StoredLogs, ledger: Ledger) -> L
 
     for dropouts in batches(config.dropout_dir, "coins", Dropout):
         log.add_dropouts(dropouts)
+    log.recognise_recorders()
     for injections in batches(config.trajectory_dir, "injections", Injection):
         log.add_injections(injections)
     return log

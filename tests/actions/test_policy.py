@@ -5,11 +5,14 @@ import random
 import pytest
 
 from lifecycle.actions import policy
+from lifecycle.cli.pipeline import measure
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.statistics.estimate import Estimate
+from lifecycle.workspace.events import Form
+from lifecycle.workspace.times import Window
 from tests.support.cases import finding_of, situation_of
 from tests.support.checks import WORKS, judge
-from tests.support.repo import Plant
+from tests.support.repo import Plant, sign_of
 from tests.support.sessions import prompt
 
 MANIFEST = "state/lesson-policy/manifest.yaml"
@@ -123,3 +126,34 @@ def test_a_small_corpus_with_checks_is_split_evenly_unless_its_owner_set_a_rate(
     assert "+  default: 0.5" in proposal["diff"]
     assert "an even split shows soonest" in proposal["body"]
     assert repo.configure("recorder.epsilon = 0.1").proposals() == {}
+
+
+def naming(*arms, **fields):
+    def line(session):
+        logged = {"matched": session.kept, "withheld": session.withheld}
+        return fields | {
+            arm: [
+                {"path": f"lessons/{name}.md", "matched_by": [sign_of(name)]}
+                for name in sorted(logged[arm])
+            ]
+            for arm in arms
+        }
+
+    return line
+
+
+@pytest.mark.parametrize(
+    ("line", "recorder"),
+    [
+        (naming(harness="other"), Form.OTHER),
+        (naming("matched", harness="other"), Form.OTHER),
+        (naming("matched", "withheld", harness="other"), Form.OURS),
+        (naming(harness="other", trials=[]), Form.OURS),
+        (naming(harness="gptme"), Form.OURS),
+    ],
+    ids=["name", "one arm", "both arms", "trials", "ours"],
+)
+def test_a_recorders_name_alone_does_not_say_that_it_obeys_the_manifest(repo, line, recorder):
+    repo.simulate(700, *CORPUS, line=line, seed=1)
+    assert (("policy", MANIFEST) in repo.proposals()) == (recorder == Form.OURS)
+    assert measure(str(repo.root), Window()).traffic.recorder == recorder

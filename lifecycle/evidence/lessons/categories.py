@@ -86,8 +86,8 @@ def gates_are_obeyed(workspace: Workspace, traffic: Traffic) -> bool:
     sessions = traffic.sessions
     if traffic.recorder == Form.CORE:
         return False
-    if traffic.recorder == Form.OURS:
-        gated = sessions.gated[sessions.form == Form.OURS][-LATEST_SESSIONS:]
+    if traffic.recorder in (Form.OURS, Form.OTHER):
+        gated = sessions.gated[sessions.form == traffic.recorder][-LATEST_SESSIONS:]
         if gated.mean() >= _NEARLY_ALL_GATED:
             return True
     codes, names = sessions.planned_category
