@@ -31,6 +31,7 @@ class Bookmarks:
         self._path = private_path(root, "copied.json", per_worktree=True)
         self._state = read_private(self._path, _State)
         self._has_moved = False
+        self._met: set[str] = set()  # the keys of the files that were looked at
 
     @property
     def sessions(self) -> set[str]:
@@ -39,7 +40,8 @@ class Bookmarks:
 
     def has_changed(self, path: str) -> bool:
         status = os.stat(path)
-        mark = self._state.marks.setdefault(path, _Mark())
+        self._met.add(_key(path))
+        mark = self._state.marks.setdefault(_key(path), _Mark())
         if (mark.changed, mark.size) == (status.st_ctime_ns, status.st_size):
             return False
         mark.changed = status.st_ctime_ns
@@ -49,7 +51,7 @@ class Bookmarks:
 
     def added_part(self, path: str, data: bytes) -> bytes:
         """The lines that were copied before are blanked, which keeps the numbers of the others."""
-        mark = self._state.marks[path]
+        mark = self._state.marks[_key(path)]
         old = data[: mark.copied]
         if zlib.crc32(old) != mark.checksum:
             old = b""
@@ -64,7 +66,7 @@ class Bookmarks:
         copied = set().union(*(mark.lines for mark in self._state.marks.values()))
         lines = data.splitlines()
         digests = [hashlib.blake2b(line, digest_size=_DIGEST_BYTES).hexdigest() for line in lines]
-        self._state.marks[path].lines = set(digests)
+        self._state.marks[_key(path)].lines = set(digests)
         return b"\n".join(
             b"" if digest in copied else line for line, digest in zip(lines, digests, strict=True)
         )
@@ -72,7 +74,14 @@ class Bookmarks:
     def save(self) -> None:
         if self._has_moved:
             self._state.marks = {
-                path: mark for path, mark in self._state.marks.items() if os.path.exists(path)
+                key: mark
+                for key, mark in self._state.marks.items()
+                if key in self._met or os.path.exists(key)
             }
             replace_file(self._path, msgspec.json.encode(self._state))
             self._has_moved = False
+
+
+def _key(path: str) -> str:
+    """The path itself, unless it is not UTF-8, which JSON cannot hold."""
+    return os.fsencode(path).decode(errors="backslashreplace")

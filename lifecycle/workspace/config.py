@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from lifecycle.errors import LifecycleError
 from lifecycle.text import BOM, quote, quotes
 from lifecycle.workspace import places
-from lifecycle.workspace.files import read_text
+from lifecycle.workspace.files import read_if_present, read_text
 from lifecycle.workspace.metrics import GRADE, LARGEST_EFFECT, Metric
 from lifecycle.workspace.times import DAY
 
@@ -105,8 +105,8 @@ class _Gptme(Struct):
 
 def read_toml(root: str, path: str) -> dict[str, Any]:
     try:
-        return tomllib.loads((read_text(root, path) or "").removeprefix(BOM))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads((read_if_present(root, path) or "").removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
         raise LifecycleError(f"{quote(path)} is not valid TOML: {quote(error)}.") from error
 
 
@@ -161,7 +161,7 @@ def _inside_path(key: str, written: str) -> str:
 
 def _convert(root: str, path: str, table: object, kind: type[Settings]) -> Settings:
     try:
-        return msgspec.convert(table, kind, strict=False)
+        settings = msgspec.convert(table, kind, strict=False)
     except msgspec.ValidationError as error:
         said = str(error)
         key = re.search(r"unknown field `([^`]+)`", said) or re.search(r"(\w+)(?:\[\d+\])?`$", said)
@@ -171,6 +171,18 @@ def _convert(root: str, path: str, table: object, kind: type[Settings]) -> Setti
         raise LifecycleError(
             f"{where}: {quote(cause)}. See docs/configuration.md for the settings."
         ) from error
+    _refuse_nul(root, path, settings)
+    return settings
+
+
+def _refuse_nul(root: str, path: str, settings: Struct) -> None:
+    """No path or argument can hold one."""
+    for key, value in msgspec.structs.asdict(settings).items():
+        texts = value if isinstance(value, tuple) else [value]
+        if isinstance(value, Struct):
+            _refuse_nul(root, path, value)
+        elif any("\0" in str(text) for text in texts):
+            raise LifecycleError(f"{_line_with(root, path, key)}: `{key}` holds a NUL character.")
 
 
 def _line_with(root: str, path: str, key: str) -> str:

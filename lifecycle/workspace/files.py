@@ -92,6 +92,22 @@ def read_text(root: str, path: str) -> str | None:
     return decode(read_bytes(root, path, TEXT_LIMIT), path)
 
 
+def read_if_present(root: str, path: str) -> str | None:
+    """Like `read_text`, for a file that must not pass for absent if something is in its place."""
+    for place in (os.path.dirname(path), path):
+        if _leads_nowhere(root, place):
+            raise LifecycleError(f"{quote(place)} is a link that leads nowhere. Mend or delete it.")
+    text = read_text(root, path)
+    if text is None and os.path.exists(os.path.join(root, path)):
+        raise LifecycleError(f"{quote(path)} is not a file. Move it out of the way.")
+    return text
+
+
+def _leads_nowhere(root: str, path: str) -> bool:
+    full_path = os.path.join(root, path)
+    return os.path.islink(full_path) and not os.path.exists(full_path)
+
+
 def log_files(root: str, folder: str) -> list[str]:
     """The JSON Lines files in and under a folder, in order."""
     return sorted(path for path in _files_under(root, folder) if path.lower().endswith(_JSON_LINES))
@@ -104,15 +120,29 @@ def unread_files(root: str, folder: str) -> list[str]:
     return sorted(path for path in paths if not os.path.basename(path).startswith("."))
 
 
+def unfollowed_links(root: str, folder: str) -> list[str]:
+    """The folder, if it leads nowhere or out of the repository. Else the links in and under it."""
+    if not os.path.lexists(os.path.join(root, folder)):
+        return []
+    if _leads_nowhere(root, folder) or not inside(root, folder):
+        return [folder]
+    return sorted(path for path, entry in _entries_under(root, folder) if entry.is_symlink())
+
+
 def _files_under(root: str, folder: str) -> Iterator[str]:
-    """Links are not followed."""
+    entries = _entries_under(root, folder)
+    return (path for path, entry in entries if entry.is_file(follow_symlinks=False))
+
+
+def _entries_under(root: str, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """All but folders. Links are not followed."""
     if not (os.path.isdir(os.path.join(root, folder)) and inside(root, folder)):
         return
     for entry in os.scandir(os.path.join(root, folder)):
-        if entry.is_file(follow_symlinks=False):
-            yield f"{folder}/{entry.name}"
-        elif entry.is_dir(follow_symlinks=False):
-            yield from _files_under(root, f"{folder}/{entry.name}")
+        if entry.is_dir(follow_symlinks=False):
+            yield from _entries_under(root, f"{folder}/{entry.name}")
+        else:
+            yield f"{folder}/{entry.name}", entry
 
 
 def read_files(root: str, paths: Iterable[str]) -> Iterator[LogFile]:

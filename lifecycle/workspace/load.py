@@ -15,7 +15,7 @@ from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
 from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.events import BundleCoin, Dropout, Form, Log, read_log
-from lifecycle.workspace.files import read_text, unread_files
+from lifecycle.workspace.files import read_if_present, unfollowed_links, unread_files
 from lifecycle.workspace.history import History, read_history
 from lifecycle.workspace.hook_rates import fill_in_kept_rates
 from lifecycle.workspace.identity import UNKNOWN, Identities, identify
@@ -27,7 +27,7 @@ from lifecycle.workspace.off_scale import set_off_scale_aside
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
 from lifecycle.workspace.problems import Ledger, Severity
 from lifecycle.workspace.protected import LostEntry, follow_protected
-from lifecycle.workspace.records import read_all_records
+from lifecycle.workspace.records import read_all_records, record_files_outside
 from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
 from lifecycle.workspace.stored import find_stored
@@ -127,7 +127,7 @@ def load_workspace(
         window=window,
         library=library,
         manifest=manifest,
-        bundles_text=read_text(root, places.BUNDLES),
+        bundles_text=read_if_present(root, places.BUNDLES),
         history=history.result(),
         identities=identities,
         sessions=sessions,
@@ -155,6 +155,7 @@ def _read_sessions(
     set_activity_apart(root, config, records)
     set_off_scale_aside(records, ledger)
     _note_unread_files(root, config, ledger)
+    _note_unfollowed_links(root, config, ledger)
     return log, timeline, tabulate(log, timeline, join(records, log.public_ids, ledger), window)
 
 
@@ -208,6 +209,19 @@ def _note_unread_files(root: str, config: Config, ledger: Ledger) -> None:
                 f"Did not read {count(len(paths), 'file')} ({named}). Logs and grades must be "
                 "JSON Lines, named `.jsonl` or `.ndjson`.",
             )
+
+
+def _note_unfollowed_links(root: str, config: Config, ledger: Ledger) -> None:
+    paths = record_files_outside(root, config)
+    for folder in dict.fromkeys([config.dropout_dir, config.trajectory_dir, config.grades_dir]):
+        paths += unfollowed_links(root, folder)
+    if paths:
+        named = f" ({quotes(paths, _UNKNOWN_NAMED)})" if ledger.quotable is None else ""
+        ledger.add(
+            Severity.WARNING,
+            f"Did not follow {count(len(paths), 'link')}{named}. Logs and grades in the working "
+            "tree must be plain files.",
+        )
 
 
 def _note_library(library: Library, ledger: Ledger) -> None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from lifecycle.errors import LifecycleError
 from lifecycle.workspace import markdown
-from lifecycle.workspace.files import inside, read_text
+from lifecycle.workspace.files import inside, read_if_present, read_text
 from lifecycle.workspace.frontmatter import read_leniently
 from lifecycle.workspace.lesson import Importer, Kind, Lesson, lowered_list
 from lifecycle.workspace.yaml_nodes import scalar, strings
@@ -108,6 +108,7 @@ def _files(root: str, kind: Kind, folder: str, visited: list[str]) -> list[str]:
     folders = glob.glob(f"{folder}/{subfolders}/", root_dir=root, recursive=True)
     files = sorted(glob.glob(f"{folder}/{subfolders}/{name}", root_dir=root, recursive=True))
     visited += [folder, *folders, *files]
+    files = [file for file in files if not os.path.isdir(os.path.join(root, file))]
     return [file for file in files if inside(root, file)]  # a link out of it is somebody's own
 
 
@@ -151,7 +152,7 @@ def _former_importers(path: str, memories: dict[str, str]) -> list[Importer]:
 
 def _read(root: str, kind: Kind, path: str, file: str) -> Lesson:
     try:
-        lesson = parse_native(kind, path, read_text(root, file) or "")
+        lesson = parse_native(kind, path, read_if_present(root, file) or "")
     except LifecycleError as error:
         lesson = Lesson(path, "", kind=kind, folder=".", fault=str(error))
     target = real_path(root, file)

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from ruamel.yaml.nodes import Node
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from lifecycle.errors import LifecycleError
 from lifecycle.text import BOM, quote
 from lifecycle.workspace import places
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.files import read_text
+from lifecycle.workspace.files import read_if_present
 from lifecycle.workspace.guard_rails import guard_rail_topic
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.yaml_nodes import compose, fields, items, line_of, scalar, strings
@@ -124,7 +124,7 @@ def empty_manifest(path: str) -> str:
 
 
 def load_manifest(root: str, path: str) -> Manifest:
-    return parse_manifest(read_text(root, path), path)
+    return parse_manifest(read_if_present(root, path), path)
 
 
 def parse_manifest(text: str | None, path: str) -> Manifest:
@@ -134,33 +134,54 @@ def parse_manifest(text: str | None, path: str) -> Manifest:
     # An absolute root is another machine's; entries then match by key.
     if base and not base.startswith("/"):
         manifest.root = posixpath.normpath(posixpath.join(posixpath.dirname(path), base))
-    for name, node in fields(top.get("epsilon")).items():
+    for name, node in _pairs(top, "epsilon", path).items():
         manifest.rates[name] = _number(node, path, least=0)
+    for name in (EXEMPT, PROVEN, PROBATION):
+        _require_names(top, name, path)
     for name, node in top.items():
         if name not in ("root", "updated_at"):
             manifest.lists[name] = strings(node)
-    manifest.trials = {name: strings(node) for name, node in fields(top.get(TRIALS)).items()}
+    manifest.trials = {name: strings(node) for name, node in _pairs(top, TRIALS, path).items()}
     return manifest
 
 
 def parse_bundles(text: str | None) -> dict[str, list[str]]:
     """The paths of each category's lessons."""
     bundles = {}
-    for name, members in fields(_top(text, places.BUNDLES).get("bundles")).items():
+    for name, members in _pairs(_top(text, places.BUNDLES), "bundles", places.BUNDLES).items():
         bundles[name] = [scalar(_field_or_itself(item, "lesson")) for item in items(members)]
     return bundles
 
 
 def load_weights(root: str) -> dict[str, float]:
-    top = _top(read_text(root, places.WEIGHTS), places.WEIGHTS)
+    top = _top(read_if_present(root, places.WEIGHTS), places.WEIGHTS)
     weights = {}
-    for path, node in fields(top.get("weights")).items():
+    for path, node in _pairs(top, "weights", places.WEIGHTS).items():
         weights[path] = _number(_field_or_itself(node, "weight"), places.WEIGHTS, least=-1)
     return weights
 
 
 def _top(text: str | None, path: str) -> dict[str, Node]:
     return fields(compose((text or "").removeprefix(BOM), path))
+
+
+def _pairs(top: dict[str, Node], key: str, path: str) -> dict[str, Node]:
+    if items(top.get(key)):
+        raise LifecycleError(f"{line_of(top[key], path)}: `{key}` should hold `key: value` pairs.")
+    return fields(top.get(key))
+
+
+def _require_names(top: dict[str, Node], key: str, path: str) -> None:
+    """An entry that was passed over would leave its lesson with another rate, or unprotected."""
+    node = top.get(key)
+    for entry in [node] if isinstance(node, MappingNode) else items(node):
+        is_a_name = isinstance(entry, ScalarNode) and strings(entry)
+        is_empty = not entry.value or (isinstance(entry, ScalarNode) and not scalar(entry))
+        if not (is_a_name or is_empty):
+            raise LifecycleError(
+                f"{line_of(entry, path)}: `{key}` should be a list of lessons' names. Put a name "
+                "in quotes if it reads as a number or holds a colon."
+            )
 
 
 def _field_or_itself(node: Node, name: str) -> Node:

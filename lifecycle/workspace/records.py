@@ -198,10 +198,19 @@ def by_authority(paths: Iterable[str]) -> list[str]:
 
 def record_files(root: str, config: Config) -> list[str]:
     """gptme-sessions' files in the working tree."""
+    return [path for path in _matching_files(root, config) if inside(root, path)]
+
+
+def record_files_outside(root: str, config: Config) -> list[str]:
+    """Those that a link leads out of the repository to, which are not read in their place."""
+    return [path for path in _matching_files(root, config) if not inside(root, path)]
+
+
+def _matching_files(root: str, config: Config) -> list[str]:
     found = set()
     for pattern in config.records:
         found.update(glob.glob(pattern, root_dir=root, recursive=True))
-    return by_authority(path for path in found if inside(root, path))
+    return by_authority(found)
 
 
 def read_all_records(root: str, config: Config, stored: StoredLogs, ledger: Ledger) -> list[Record]:

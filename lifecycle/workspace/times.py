@@ -11,6 +11,7 @@ DAY = 86400.0
 DAYS_IN_A_WEEK = 7
 WEEK = DAYS_IN_A_WEEK * DAY
 LATEST = 1e11  # as seconds this is the year 5138, so a larger number is in a smaller unit
+_LATEST_NANOSECOND = LATEST * 1e9  # no clock writes a smaller unit
 _PLAUSIBLE_YEARS = range(1971, 5000)
 _MONTHS = 12
 EARLIEST = 1e8  # as seconds this is 1973, so a smaller number may be a date
@@ -39,8 +40,8 @@ def parse_time(value: float | str) -> float:
         if moment.year not in _PLAUSIBLE_YEARS:
             raise ValueError(f"{value!r} is not a plausible time")
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    seconds = float(value)
-    if not 0 <= seconds < math.inf:
+    seconds = float(str(value))  # a huge integer overflows, and its digits give infinity
+    if not 0 <= seconds < _LATEST_NANOSECOND:
         raise ValueError(f"{seconds} is not a time")
     while seconds > LATEST:
         seconds /= 1000
