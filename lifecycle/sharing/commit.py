@@ -36,13 +36,16 @@ def commit_logs(root: str, config: Config) -> int:
     }
     with locked(lock_file(root)):
         stored = find_stored(root)
+        tracked = git.tracked_files(root)
         paths = []
         for kind, folder in folders.items():
-            # Of a file that git ignores, only our copy is committed, which has nothing private in
-            # it.
-            in_tree = log_files(root, folder)
-            ignored = git.ignored(root, [path for path in in_tree if f"/{EXPORTS}/" not in path])
-            committed = [path for path in in_tree if path not in ignored]
+            # Of a file that its owner does not track, only our copy is committed, which has
+            # nothing private in it.
+            committed = [
+                path
+                for path in log_files(root, folder)
+                if path in tracked or within(path, f"{folder}/{EXPORTS}")
+            ]
             known = {
                 key
                 for file in read_files(root, committed)

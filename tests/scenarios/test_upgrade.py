@@ -105,7 +105,8 @@ def test_its_hooks_and_collect_commit_still_get_logs_to_the_bot_old_or_new(
     prompt(filled, "ungraded", "hello")
     filled.run("collect", "--commit")
     filled.git("push", "--quiet")
-    assert filled.git("status", "--porcelain") == ""
+    left = filled.git("status", "--porcelain").splitlines()
+    assert all(line.startswith("?? state/") for line in left)  # their copies were committed
     bot = fresh_clone(origin, tmp_path)
     seen_by_old = json.loads(old("-m", "lifecycle", "report", "--format=json", folder=bot.root))
     assert counts(seen_by_old) == counts(bot.json("report")) == counts(filled.json("report"))

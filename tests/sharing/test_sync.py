@@ -240,3 +240,30 @@ def test_collect_takes_only_our_sessions_and_commits_only_logs(repo, tmp_path):
     repo.git("reset", "--quiet", "--hard", "HEAD~")
     assert counts(repo) == (1, 1)
     assert "Committed 2 log files" in repo.says("collect", "--commit")
+
+
+@pytest.mark.parametrize("ignored", ["", "state/\n"], ids=["untracked", "ignored"])
+def test_collect_commits_nothing_private_from_another_tools_log(team, clone, ignored):
+    team.lesson("hush-lesson").write(".gitignore", f"hush-lesson.md\n{ignored}").commit()
+    entries = [{"path": f"{team.root}/lessons/{name}.md"} for name in ("lock", "hush-lesson")]
+    head = {"ts": 1.8e9, "session_id": "hush-talk"}
+    line = head | {"epsilon": 0.2, "withheld": entries, "matched": []}
+    team.write_rows("state/lesson-dropout/hush-talk.jsonl", [line])
+    team.write_rows("state/lesson-grades/mine.jsonl", [head | {"trajectory_grade": 0.7}])
+    team.run("collect", "--commit")
+    assert "hush" not in team.git("show")
+    assert str(team.root) not in team.git("show")
+    team.git("push", "--quiet", "origin", "main")
+    fresh = clone()
+    assert arms(fresh, "hush-talk") == [[], ["lock"]]
+    assert counts(fresh) == counts(team) == (1, 1)
+    assert "No new log" in team.says("collect", "--commit")
+
+
+def test_our_own_logs_never_name_a_conversation(team, origin):
+    prompt(team, "hush-talk", "lock went wrong")
+    team.run("grade", "hush-talk", "0.5")
+    team.run("sync")
+    team.run("collect", "--commit")
+    assert "lessons/lock.md" in shared_text(origin)
+    assert "hush" not in shared_text(origin) + team.git("show")
