@@ -23,6 +23,7 @@ PROBATION = "probation"
 TRIALS = "trial_keywords"
 USUAL_RATES = {EXEMPT: 0.0, PROVEN: 0.05}  # gptme's own
 _NOTE_CHARACTERS = 100
+_ANY_FOLDERS = "**/"  # or none, which fnmatch does not allow
 
 EVEN_RATE = 0.5  # derived: an even split gives the smallest error
 # By judgement. With no more lessons than this a session matches few, so little is held from it.
@@ -69,7 +70,10 @@ def is_among(lesson: Lesson, patterns: tuple[str, ...]) -> bool:
         paths += [copy.path.lower(), copy.key.lower()]
     for pattern in patterns:
         tidy = posixpath.normpath(pattern.replace("\\", "/")).lstrip("/").lower()
-        for form in (tidy, f"{tidy}.md", f"{tidy}.mdc", f"{tidy}/*"):
+        forms = [tidy, f"{tidy}.md", f"{tidy}.mdc", f"{tidy}/*"]
+        if _ANY_FOLDERS in tidy:
+            forms += [form.replace(_ANY_FOLDERS, "") for form in forms]
+        for form in forms:
             if any(fnmatchcase(path, form) for path in paths):
                 return True
     return False

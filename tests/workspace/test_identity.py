@@ -84,6 +84,17 @@ def test_a_revert_is_final(harmful):
     ("path", "text", "why"),
     [
         ("config.toml", '[lifecycle]\nprotected = ["db/*"]', "protected"),
+        ("config.toml", '[lifecycle]\nprotected = ["./lessons/db/lock.md"]', "protected"),
+        ("config.toml", '[lifecycle]\nprotected = ["./lessons/db/"]', "protected"),
+        ("config.toml", '[lifecycle]\nprotected = ["/Lessons//db/../db/lock"]', "protected"),
+        ("config.toml", "[lifecycle]\nprotected = ['.\\lessons\\db\\lock.md']", "protected"),
+        ("config.toml", '[lifecycle]\nprotected = ["./lessons/**/lock.md"]', "protected"),
+        ("config.toml", '[lifecycle]\nprotected = ["lessons/db/**/*.md"]', "protected"),
+        (
+            "state/lesson-policy/manifest.yaml",
+            "root: ../..\nexempt: [./lessons/db/lock.md]",
+            "exempt",
+        ),
         ("state/lesson-policy/manifest.yaml", "root: ../../lessons\nexempt: [db/lock]", "exempt"),
         (LOCK, lesson_text("db/lock", front='confound_note: "hard days"\n'), "confound_note"),
     ],
