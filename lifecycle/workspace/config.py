@@ -113,7 +113,8 @@ def read_toml(root: str, path: str) -> dict[str, Any]:
 def load_config(root: str) -> Config:
     table = read_toml(root, places.CONFIG).get("lifecycle", {})
     config = _convert(root, places.CONFIG, table, Config)
-    gptme = _convert(root, places.GPTME_CONFIG, read_toml(root, places.GPTME_CONFIG), _Gptme)
+    gptmes_path = places.gptme_config(root) or places.GPTME_CONFIG
+    gptme = _convert(root, gptmes_path, read_toml(root, gptmes_path), _Gptme)
     paths = {key: _inside_path(key, getattr(config, key)) for key in _OWN_PATHS}
     for pattern in config.records:
         _inside_path("records", pattern)

@@ -7,6 +7,7 @@ import os
 
 CONFIG = "config.toml"
 GPTME_CONFIG = "gptme.toml"
+GPTME_CONFIGS = (GPTME_CONFIG, f".github/{GPTME_CONFIG}")  # gptme reads the first that exists
 DROPOUT = "state/lesson-dropout"
 TRAJECTORIES = "state/lesson-trajectories"
 GRADES = "state/lesson-grades"
@@ -21,6 +22,14 @@ def find_root(start: str) -> str:
     """The nearest gptme workspace or repository at or above `start`, else `start` itself."""
     start = os.path.realpath(start)
     return _nearest_with(start, GPTME_CONFIG, ".git") or start
+
+
+def gptme_config(root: str) -> str | None:
+    """The path of the one that gptme reads."""
+    for path in GPTME_CONFIGS:
+        if os.path.lexists(os.path.join(root, path)):
+            return path
+    return None
 
 
 def repository_of(root: str) -> str | None:

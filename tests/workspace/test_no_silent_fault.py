@@ -11,6 +11,7 @@ from lifecycle.workspace.load import load_workspace
 from lifecycle.workspace.places import WEIGHTS
 from lifecycle.workspace.times import Window, parse_time
 from tests.support.repo import DROPOUT, RECORDS, START, Plant, Repo
+from tests.support.sessions import prompt, rule_of
 
 HARM = Plant("db/lock", 0.4, -0.15)
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 120\n"
@@ -147,6 +148,23 @@ def test_digits_that_spell_a_date_are_that_date(written):
 def test_another_recorder_counts_trials_only_if_it_says_so(repo, line, counts):
     repo.simulate(30, HARM, line=lambda _: line)
     assert load_workspace(str(repo.root), Window()).counts_trials == counts
+
+
+@pytest.mark.parametrize("path", ["gptme.toml", ".github/gptme.toml"])
+@pytest.mark.parametrize(
+    "opening",
+    [
+        'prompt = "Be brief."\nfiles = ["ABOUT.md"]',
+        '[prompt]\nprompt = "Be brief."\nfiles = ["ABOUT.md"]',
+        'files = ["ABOUT.md"]\nunknown = 1\n[agent]\nname = "Bob"',
+    ],
+)
+def test_whatever_gptme_accepts_as_its_config_works(repo, path, opening):
+    repo.write(path, f'{opening}\n[lessons]\ndirs = ["wisdom"]\n').write("ABOUT.md", "Me")
+    repo.lesson("lock", folder="wisdom").configure("recorder.epsilon = 0")
+    assert "1 lesson" in repo.says("plan")
+    assert rule_of("lock") in prompt(repo, "s", "lock went wrong")
+    assert "ABOUT.md" in load_workspace(str(repo.root), Window()).always_loaded
 
 
 def test_the_lessons_are_those_that_gptme_loads(repo):
