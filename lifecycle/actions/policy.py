@@ -105,7 +105,8 @@ def _changes(cases: list[Case], situation: Situation) -> _Changes:
         move = _move(case.finding, situation, default)
         if move:
             moves.append(move)
-        if not manifest.trials_of(case.lesson):
+        may_be_quoted = case.lesson.path not in situation.library.unpushed_edits
+        if may_be_quoted and not manifest.trials_of(case.lesson):
             phrases = expand.phrases_for_trial(case, situation)[:_MOST_TRIALS]
             if phrases:
                 trials[case.lesson.path] = [phrase.text for phrase in phrases]

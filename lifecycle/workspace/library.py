@@ -13,8 +13,9 @@ from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import TEXT_LIMIT, decode, inside, read_bytes, read_text
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.native import read_natives, real_path
-from lifecycle.workspace.places import GPTME_CONFIG, within
+from lifecycle.workspace.places import gptme_config, within
 from lifecycle.workspace.problems import Problem, Severity
+from lifecycle.workspace.pushed import is_in_commit
 
 # The status of a file with this in its name. gptme skips it; gptme-contrib's hook may inject it.
 TEMPLATE = "template"
@@ -35,6 +36,7 @@ class Library:
     lessons: list[Lesson] = field(default_factory=list)  # the live copy of each, archived or not
     absent: list[str] = field(default_factory=list)  # submodules of lessons, not checked out
     visited: list[str] = field(default_factory=list)  # every folder and file looked at
+    unpushed_edits: set[str] = field(default_factory=set)  # paths; only where we publish
     problems: list[Problem] = field(default_factory=list)
 
     def submodule_of(self, path: str) -> str:
@@ -51,12 +53,14 @@ class Library:
         return None
 
 
-def load_library(root: str, config: Config) -> Library:
+def load_library(root: str, config: Config, published: str = "") -> Library:
+    """With `published`, a commit that the remote has, only the lessons that are in it."""
     library = _find_folders(root, config)
+    is_wanted = is_in_commit(root, published, library.submodules) if published else None
     _note_absent_submodules(root, library)
     by_key: dict[str, Lesson] = {}
     by_file: dict[str, Lesson] = {}
-    for lesson in _read_lessons(root, library):
+    for lesson in filter(is_wanted, _read_lessons(root, library)):
         winner = by_file.get(lesson.file) or by_key.get(lesson.key)
         if winner:
             winner.shadows.append(lesson)
@@ -64,14 +68,14 @@ def load_library(root: str, config: Config) -> Library:
             by_key[lesson.key] = lesson
             by_file[lesson.file] = lesson
             library.lessons.append(lesson)
-    _add_natives(root, library)
+    _add_natives(library, filter(is_wanted, read_natives(root, library.visited)))
     return library
 
 
-def _add_natives(root: str, library: Library) -> None:
+def _add_natives(library: Library, natives: Iterator[Lesson]) -> None:
     """A file that is in a lesson folder too stays a lesson, and a live one is not archived."""
     taken = {copy.file for lesson in library.lessons for copy in lesson.copies}
-    for lesson in read_natives(root, library.visited):
+    for lesson in natives:
         if taken.isdisjoint([lesson.path, lesson.file]):
             taken |= {lesson.path, lesson.file}
             lesson.submodule = library.submodule_of(lesson.path)
@@ -150,7 +154,7 @@ def _is_a_template(root: str, lesson: Lesson, name: str) -> bool:
 
 
 def _is_gptmes(root: str) -> bool:
-    return os.path.exists(os.path.join(root, GPTME_CONFIG))
+    return gptme_config(root) is not None
 
 
 def _is_cursors(lesson: Lesson) -> bool:

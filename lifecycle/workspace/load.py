@@ -89,7 +89,8 @@ def load_workspace(
     assert not (published and local)
     config = load_config(root)
     ledger = Ledger(git.files_as_in(root, published) if published else None)
-    library = load_library(root, config)
+    library = load_library(root, config, published)
+    library.unpushed_edits = _edited_here(library, ledger)
     manifest = load_manifest(root, config.manifest)
     with ThreadPoolExecutor(1) as pool:  # git works while the logs are decoded
         tracked = pool.submit(git.tracked_files, root)
@@ -141,6 +142,14 @@ def load_workspace(
         always_loaded=read_always_loaded(root, config, ledger),
         ledger=ledger,
     )
+
+
+def _edited_here(library: Library, ledger: Ledger) -> set[str]:
+    return {
+        lesson.path
+        for lesson in library.lessons
+        if not ledger.may_quote(lesson.file) and not library.submodule_of(lesson.file)
+    }
 
 
 def _read_sessions(

@@ -53,22 +53,23 @@ def _parse_spelling(original: str) -> datetime:
         return datetime.fromisoformat(original)
     except ValueError:
         text = re.sub(r"\s*(UTC|GMT|Z)$", "+00:00", original.strip().upper())
-    text = _with_iso_date(text, original)
+    text = _with_iso_date(text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     for date, clock in itertools.product(_DATES, _CLOCKS):
         with suppress(ValueError):
             return datetime.strptime(text, date + clock)
-    raise ValueError(f"{original!r} is not a time; write it as 2026-05-04T12:00:00Z")
+    # It is not quoted: a tool that failed may have put anything there, such as a key.
+    raise ValueError("the time cannot be read; write it as 2026-05-04T12:00:00Z")
 
 
-def _with_iso_date(text: str, original: str) -> str:
+def _with_iso_date(text: str) -> str:
     date = _YEAR_LAST.match(text)
     if date:
         month, day = sorted([int(date[1]), int(date[2])])
         could_be_swapped = day <= _MONTHS and day != month
         if could_be_swapped:
-            raise ValueError(f"the date {original!r} is ambiguous; write it as YYYY-MM-DD")
+            raise ValueError(f"the date {date[0]!r} is ambiguous; write it as YYYY-MM-DD")
         text = f"{date[3]}-{month}-{day}{text[date.end() :]}"
     return _YEAR_FIRST.sub(lambda found: f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}", text)
 

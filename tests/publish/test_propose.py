@@ -10,6 +10,7 @@ from lifecycle.publish.marker import Marker, read_marker, with_marker
 from lifecycle.publish.settings import read_settings
 from lifecycle.render.document import Paragraph, Table
 from lifecycle.render.markdown import fitted
+from lifecycle.workspace.places import MANIFEST
 from tests.support.github import NAME, TOKEN, Refusal
 from tests.support.repo import DROPOUT, RECORDS, Plant, plain_journal, sign_of
 
@@ -507,3 +508,60 @@ def test_leave_to_merge_does_not_pass_to_another_edit(harmful, host):
     hosted.push()
     assert "the edit has changed" in hosted.propose()
     assert not pull["auto_merge"]
+
+
+@pytest.mark.parametrize("field", ["trajectory_grade", "start_time", "grades", "checks"])
+def test_an_ignored_record_is_published_by_its_file_and_line_only(harmful, host, tmp_path, field):
+    path = "state/sessions/session-records-mine.jsonl"
+    hosted = host(harmful.write(".gitignore", "*-mine.jsonl\n").commit())
+    harmful.write_rows(path, [{"session_id": "s", field: "401 for key sk-hush"}])
+    summary = tmp_path / "summary.md"
+    said = hosted.propose(env={"GITHUB_STEP_SUMMARY": str(summary)})
+    assert f"`{path}:1` was skipped" in summary.read_text()
+    assert "hush" not in said + summary.read_text() + str(hosted.github.pulls)
+    page = harmful.run("report", "--format=html").stdout
+    assert f"{path}:1" in page
+    assert "hush" not in page
+
+
+@pytest.mark.parametrize("state", ["ignored", "uncommitted", "unpushed"])
+def test_a_lesson_that_the_remote_lacks_is_never_named_there(repo, host, tmp_path, state):
+    rule = "Take the advisory lock before any migration of the billing tables."
+    repo.lesson("db/lock", rule=rule).lesson("hush-twin", rule=rule)
+    plants = [Plant("db/lock", 0.4, -0.15), Plant("hush-twin", 0.3), Plant("good", 0.3, 0.2)]
+    repo.simulate(
+        900, *plants, Plant("hush-good", 0.3, 0.2), Plant("hush-bad", 0.3, -0.2), form="ours"
+    )
+    repo.git("rm", "-q", "--cached", "lessons/hush-*")
+    repo.git("commit", "--quiet", "--message", "Keep some lessons back")
+    hosted = host(repo)
+    if state == "ignored":
+        repo.write(".git/info/exclude", "hush-*\n")
+    elif state == "unpushed":
+        repo.commit()
+    summary = tmp_path / "summary.md"
+    hosted.propose(env={"GITHUB_STEP_SUMMARY": str(summary)})
+    assert hosted.pull_for("Archive")
+    pushed = hosted.github.git("log", "--patch", "--all", "--not", "main")
+    assert "hush" not in (str(hosted.github.pulls) + pushed).lower()
+    assert "hush" not in summary.read_text().lower()
+
+
+def test_an_edit_that_is_not_pushed_gives_no_trial_keyword(repo, host):
+    repo.lesson("lag", detection="`standby fell behind`")
+    hosted = host(repo.simulate(900, Plant("lag", 0.1, 0.2), form="ours"))
+    repo.replace("lessons/lag.md", "standby fell", "hush standby fell")
+    assert "hush standby" in repo.proposals()["policy", MANIFEST]["diff"]
+    hosted.propose()
+    (pull,) = hosted.github.open
+    assert "hush" not in pull["body"] + hosted.github.git("show", pull["head"]["ref"])
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_a_move_that_is_not_pushed_closes_nothing_and_is_not_named(proposed, commits):
+    proposed.repo.git("mv", LOCK, "lessons/hush.md")
+    if commits:
+        proposed.repo.commit()
+    assert "not far enough, or on enough data, to close" in proposed.propose()
+    assert len(proposed.github.open) == 1
+    assert "hush" not in str(proposed.github.pulls)
