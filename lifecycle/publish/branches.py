@@ -103,6 +103,21 @@ class Branches:
                 return Work(action[1], data.decode(errors="replace"))
         return None
 
+    def holds_dropped_commits(self, branch: str) -> bool:
+        """Whether it has commits of the base that a force-push has since taken out of that."""
+        if branch not in self.tips:
+            return False
+        own_commits = f"{self.tips[self.base]}..{self.tips[branch]}"
+        names = git.ask_text(self._top, "rev-list", own_commits).split()
+        names_the_base = re.compile(rf"Merge .*'(\S+/)?{re.escape(self.base)}'")
+        for commit in map(self.repo.commit, names):
+            message = str(commit.message)
+            # The last parent of our commit, or of a merge of the base, was once on the base.
+            stood_on_the_base = _ACTION.search(message) or names_the_base.match(message)
+            if stood_on_the_base and commit.parents and commit.parents[-1].hexsha in names:
+                return True
+        return False
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return git.contains(self._top, commit, ancestor)
 

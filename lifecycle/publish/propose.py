@@ -45,6 +45,7 @@ class Publisher:
     def run(self) -> None:
         """Closing comes last, so that a run that fails closes nothing."""
         open_pulls = [pull for pull in self.memory.pulls if pull.is_open]
+        open_at_the_start = list(open_pulls)
         for pull in open_pulls:
             self._reviewer.notice_reopening(pull)
         room = min(self._options.max_new, self._options.max_open - len(open_pulls))
@@ -58,6 +59,8 @@ class Publisher:
         self._reviewer.follow_up()
         for pull in open_pulls:
             self._reviewer.review(pull)
+        for pull in open_at_the_start:
+            self._reviewer.check_its_base(pull)
 
     def _may_open(self, proposal: Proposal, room: int) -> bool:
         refusal = self._refusal(proposal)

@@ -19,6 +19,11 @@ from lifecycle.workspace.lesson import parse_lesson
 _MOST_CLOSED = 10
 _MOST_COMMENTS = 10
 
+_REWRITTEN = (
+    "The base branch was rewritten, and this branch holds commits that it does not have. "
+    "Merging it would bring them back."
+)
+
 
 @dataclass(frozen=True)
 class Reviewer:
@@ -59,6 +64,25 @@ class Reviewer:
             if self._comment_once(pull, "withdrawn", pull_request.withdrawn(why)):
                 self._note("comment", pull, why)
 
+    def check_its_base(self, pull: Pull) -> None:
+        """For one that this run has neither rebuilt nor closed. A purge may have been of a key."""
+        branches = self.remote.branches
+        own_steps = [step for step in self.steps if step.number == pull.number]
+        is_dealt_with = any(step.verb in ("update", "close") for step in own_steps)
+        if is_dealt_with or not branches.holds_dropped_commits(pull.branch):
+            return
+        marker = pull.marker
+        if marker and not marker.reopened and branches.is_untouched(pull.branch):
+            self._close(pull, marker, _REWRITTEN)
+            self.steps[:] = [step for step in self.steps if step not in own_steps]
+            self._note("close", pull, _REWRITTEN)
+            return
+        if marker:
+            self._stop_merging(pull, marker.claim)
+        with suppress(Locked):
+            if self._comment_once(pull, "rewritten", f"{_REWRITTEN} Rebase it, or close it."):
+                self._note("comment", pull, _REWRITTEN)
+
     def follow_up(self) -> None:
         if self.plan.situation.blocking:
             return
@@ -88,16 +112,20 @@ class Reviewer:
         if sum(step.verb == "close" for step in self.steps) >= _MOST_CLOSED:
             self._mark_as_stale(pull, marker)
             return "keep", "enough were closed in this run"
-        if not self.dry_run:
-            comment = f"{why} Closing this; it may come back if the evidence does."
-            with suppress(Locked):
-                self._comment_once(pull, "closed", comment)
-            marker.closed = True
-            self.store_marker(pull, marker)
-            pull.is_open = False
-            with suppress(LifecycleError):  # a branch that stays does no harm
-                self.remote.branches.push(pull.branch, "")
+        self._close(pull, marker, why)
         return "close", why
+
+    def _close(self, pull: Pull, marker: Marker, why: str) -> None:
+        if self.dry_run:
+            return
+        comment = f"{why} Closing this; it may come back if the evidence does."
+        with suppress(Locked):
+            self._comment_once(pull, "closed", comment)
+        marker.closed = True
+        self.store_marker(pull, marker)
+        pull.is_open = False
+        with suppress(LifecycleError):  # a branch that stays does no harm
+            self.remote.branches.push(pull.branch, "")
 
     def _mark_as_stale(self, pull: Pull, marker: Marker) -> None:
         """Its body argues for a change that would not be proposed today, and must say so."""

@@ -10,7 +10,7 @@ from lifecycle.evidence.case import Case
 from lifecycle.evidence.lessons.aftermath import Aftermath
 from lifecycle.workspace.changes import Change
 from tests.support.cases import finding_of
-from tests.support.repo import Plant, plain_journal, sign_of
+from tests.support.repo import RECORDS, Plant, plain_journal, sign_of
 
 HELP = Plant("db/lock", 0.4, 0.25)
 
@@ -79,6 +79,55 @@ def test_one_that_a_person_took_over_is_told_once_that_it_is_wrong(proposed, tak
     assert "would no longer propose this" in comment["body"]
     assert "has fallen to" in comment["body"]
     assert (pull["state"], proposed.github.writes) == ("open", [])
+
+
+def purge_the_last_commit(hosted):
+    hosted.repo.git("reset", "--quiet", "--hard", "HEAD~")
+    hosted.repo.git("push", "--quiet", "--force", hosted.github.bare, "main")
+
+
+@pytest.mark.parametrize("obstacle", ["below the bar", "missing data", "a local edit"])
+def test_one_that_cannot_be_rebuilt_on_a_rewritten_base_closes_until_it_can(
+    harmful, host, obstacle
+):
+    hosted = host(harmful.write(".env", "KEY=secret").commit())
+    hosted.propose()
+    (pull,) = hosted.github.open
+    purge_the_last_commit(hosted)
+    if obstacle == "below the bar":
+        harmful.configure("min_effect = 0.125")
+    elif obstacle == "missing data":
+        harmful.write_rows(RECORDS, harmful.rows(RECORDS)[:400])
+    else:
+        harmful.replace("lessons/db/lock.md", "status:", "note: mine\nstatus:")
+    assert "was rewritten" in hosted.propose("--dry-run")
+    assert pull["state"] == "open"
+    assert "was rewritten" in hosted.propose()
+    assert pull["state"] == "closed"
+    assert not hosted.github.git("log", "--branches", "--format=%H", "--", ".env")
+    harmful.git("reset", "--quiet", "--hard")
+    harmful.git("clean", "--quiet", "--force")
+    hosted.propose()
+    assert len(hosted.github.open) == 1
+
+
+@pytest.mark.parametrize("purged_commit", ["came first", "was merged in"])
+def test_a_persons_branch_that_holds_purged_commits_is_told_so_once(harmful, host, purged_commit):
+    hosted = host(harmful)
+    if purged_commit == "was merged in":
+        hosted.propose()
+    harmful.write(".env", "KEY=secret").commit()
+    hosted.push()
+    hosted.propose()
+    (pull,) = hosted.github.open
+    act = hosted.person_commits if purged_commit == "came first" else hosted.update_branch
+    tip = act(pull)
+    purge_the_last_commit(hosted)
+    for _ in range(2):
+        hosted.propose()
+    (comment,) = hosted.github.comments[1]
+    assert "Merging it would bring them back" in comment["body"]
+    assert hosted.github.git("rev-parse", pull["head"]["ref"]) == tip
 
 
 def test_one_that_dips_below_the_bar_says_so_and_stops_merging_until_it_is_back(harmful, host):
