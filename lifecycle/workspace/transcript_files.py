@@ -4,12 +4,22 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
+
+import msgspec
 
 from lifecycle.workspace.transcripts import pieces
 
 _ENDINGS = (".json", ".json.gz", ".ndjson", ".ndjson.gz")
 _OPENS_AN_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*[{\]]")  # after any BOM
+
+
+class _AnyObject(msgspec.Struct):
+    """Decoding one passes over its fields, which is far cheaper than building them."""
+
+
+_SKIMMER = msgspec.json.Decoder(_AnyObject)
 
 
 class Transcript(NamedTuple):
@@ -57,7 +67,10 @@ def _from_lines(lines: Iterable[bytes]) -> Transcript:
 def _is_broken(line: bytes) -> bool:
     if not line.strip():
         return False
-    try:
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        _SKIMMER.decode(line.decode())
+        return False
+    try:  # msgspec refuses NaN and half an emoji, which agents write and `pieces` takes
         return not isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return True

@@ -84,7 +84,7 @@ def with_transcripts(repo, save, ending="jsonl"):
     def record(session):
         rows = [
             {"role": "user", "content": "Go on."},
-            {"type": "summary"},
+            {"cut": "\ud83d", "type": "summary"},
             {"role": "user", "content": " ".join(session.seen)},
         ]
         repo.write(f"logs/{session.id}.{ending}", save(rows))
@@ -115,7 +115,7 @@ def test_a_transcript_is_read_alike_however_it_was_saved(repo, save, ending):
         (lambda rows: as_lines(rows).replace('"summary"}', '"sum'), ":2` was skipped", 60),
         (lambda rows: as_lines(rows).encode() + b'{"role": "\xe9"}', ":4` was skipped", 60),
         (lambda rows: as_lines(rows) + "null\n=======\n", ":4` was skipped", 60),
-        (lambda rows: json.dumps(rows, indent=2)[:-2], ":12` was skipped", 0),
+        (lambda rows: json.dumps(rows, indent=2)[:-2], ":13` was skipped", 0),
         (lambda rows: as_lines(rows).encode("utf-16"), ":1` is not UTF-8", 0),
         (lambda rows: json.dumps({"messages": rows}), "` was skipped: it has no message", 0),
     ],
