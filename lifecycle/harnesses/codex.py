@@ -296,8 +296,8 @@ class _Thread:
     def _count(self, counts: Row) -> None:
         total = int(counts["total_token_usage"]["total_tokens"])
         last = int(counts["last_token_usage"]["total_tokens"])
-        is_running_on = self._tokens is not None and total >= self._tokens
-        self._reading.conduct.tokens += total - (self._tokens or 0) if is_running_on else last
+        is_first = self._tokens is None or total < self._tokens
+        self._reading.used(last if is_first else total - (self._tokens or 0))
         self._tokens = total
 
     def _on_message(self, role: str, text: str) -> None:

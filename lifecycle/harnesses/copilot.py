@@ -312,7 +312,7 @@ def _on_row(row: Row, reading: Reading, folder: str) -> None:
             reading.answered(str(data.get("model") or ""))
             reading.reply(data["content"])
         case "session.usage_record":  # what came from a cache is part of the input
-            reading.conduct.tokens += data["usage"]["inputTokens"] + data["usage"]["outputTokens"]
+            reading.used(int(data["usage"]["inputTokens"]) + int(data["usage"]["outputTokens"]))
         case "tool.execution_start":
             arguments = _in_claude_codes_terms(data["arguments"])
             reading.call(data["toolCallId"], data["toolName"], arguments)
@@ -324,7 +324,7 @@ def _on_row(row: Row, reading: Reading, folder: str) -> None:
             output = data["output"]
             reading.context(output.get("additionalContext") or output["modifiedTransformedPrompt"])
         case "skill.invoked":
-            reading.visit.invoked.add(data["name"])
+            reading.visit.invoked.add(str(data["name"]))
 
 
 def _on_result(data: Row, reading: Reading) -> None:

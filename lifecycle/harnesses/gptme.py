@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lifecycle.harnesses.interface import Check, Event, Installation
 from lifecycle.workspace import places
@@ -62,7 +62,13 @@ def instructions(root: str, config: Config) -> list[str]:
 
 
 def is_set_up(root: str) -> bool:
-    return os.path.exists(os.path.join(root, places.GPTME_CONFIG))
+    return places.gptme_config(root) is not None
+
+
+def _settings(root: str) -> dict[str, Any]:
+    from lifecycle.workspace.config import read_toml
+
+    return read_toml(root, places.gptme_config(root) or places.GPTME_CONFIG)
 
 
 def transcripts(root: str) -> dict[str, str]:
@@ -120,12 +126,10 @@ def _model_in_use(root: str) -> str:
     """That of the last conversation here, else the one that gptme would choose, or its provider."""
     import tomllib
 
-    from lifecycle.workspace.config import read_toml
-
     models = [model for _, model in _conversations(root)][-1:]
     models += [os.environ.get("GPTME_MODEL", ""), os.environ.get("MODEL", "")]
     with suppress(KeyError, TypeError):
-        models.append(read_toml(root, places.GPTME_CONFIG)["env"]["MODEL"])
+        models.append(_settings(root)["env"]["MODEL"])
     folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     for name in ("config.local.toml", "config.toml"):
         with (
@@ -142,7 +146,7 @@ def _model_in_use(root: str) -> str:
 def check(root: str, config: Config) -> Iterator[Check]:
     from lifecycle.workspace.config import read_toml
 
-    plugins = read_toml(root, places.GPTME_CONFIG).get("plugins")
+    plugins = _settings(root).get("plugins")
     enabled = plugins.get("enabled") if isinstance(plugins, dict) else None
     if not config.recorder.gptme_plugin:
         yield Check(NAME, "ok", "`recorder.gptme_plugin` is off, so its sessions are not recorded.")
@@ -152,7 +156,7 @@ def check(root: str, config: Config) -> Iterator[Check]:
             "fail",
             "The plugin acts only where `config.toml` has `[lifecycle]`. Run `lifecycle init`.",
         )
-    elif enabled and "lifecycle" not in enabled:
+    elif enabled and not (isinstance(enabled, list) and "lifecycle" in enabled):
         yield Check(
             NAME,
             "fail",

@@ -7,7 +7,7 @@ from functools import cache
 from lifecycle.recorder.index import Contents, Entry, Native, Settings, Stamp, Wording, stamp
 from lifecycle.workspace import places
 from lifecycle.workspace.config import Config, Recorder, load_config, read_toml
-from lifecycle.workspace.files import read_text
+from lifecycle.workspace.files import read_if_present
 from lifecycle.workspace.globs import path_expressions
 from lifecycle.workspace.history import read_history
 from lifecycle.workspace.lesson import Lesson
@@ -23,7 +23,7 @@ from lifecycle.workspace.policy import (
 )
 from lifecycle.workspace.protected import follow_protected
 
-_WATCHED = (places.CONFIG, places.GPTME_CONFIG, places.BUNDLES, places.WEIGHTS, ".gitignore")
+_WATCHED = (places.CONFIG, *places.GPTME_CONFIGS, places.BUNDLES, places.WEIGHTS, ".gitignore")
 _MATCHES_NO_FILE: Stamp = []
 
 
@@ -43,7 +43,7 @@ def build(root: str) -> tuple[str, str]:
             config, manifest, is_configured="lifecycle" in read_toml(root, places.CONFIG)
         ),
         lessons=_entries(library, config, manifest, load_weights(root), private),
-        bundles=parse_bundles(read_text(root, places.BUNDLES)) if config.bundles else {},
+        bundles=parse_bundles(read_if_present(root, places.BUNDLES)) if config.bundles else {},
         natives=_natives(library, config, manifest, private),
     )
     return _encode(contents, library)

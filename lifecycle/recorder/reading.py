@@ -37,7 +37,7 @@ class Reading:
             if not self.by_subagent:
                 self.first_time = self.first_time or row.get("timestamp")
                 self.last_time = row.get("timestamp") or self.last_time
-            with suppress(LookupError, TypeError, AttributeError, ValueError):
+            with suppress(LookupError, TypeError, AttributeError, ValueError, OverflowError):
                 on_row(row)
 
     def prompt(self, text: str) -> None:
@@ -50,6 +50,9 @@ class Reading:
         self.visit.reached_the_model = True
         self.visit.model = self.visit.model or model
 
+    def used(self, tokens: int) -> None:
+        self.conduct.tokens += max(0, int(tokens))
+
     def reply(self, text: str) -> None:
         if text.strip():
             self._add(Step("agent", text.strip()))
@@ -61,7 +64,7 @@ class Reading:
             arguments = {"command": arguments["command"]}  # the rest only describes it
         if self._keeps_steps:
             self._open_calls[name] = len(self.conduct.steps)
-            self._add(Step("call", input_text(arguments), tool=tool))
+            self._add(Step("call", input_text(arguments), tool=str(tool)))
 
     def result(self, name: str, text: str, *, failed: bool, reaches_hooks: bool = True) -> None:
         if reaches_hooks:

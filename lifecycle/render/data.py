@@ -1,4 +1,4 @@
-"""Everything as plain data, for JSON. docs/commands.md lists the fields."""
+"""Everything as plain data, for JSON. docs/json.md lists the fields."""
 
 from typing import Any
 

@@ -121,7 +121,7 @@ def _require_no_other_reader(root: str, path: str) -> None:
         raise LifecycleError(
             f"{quote(path)} is also {quote(same_file[0])}, and other agents would lose its text."
         )
-    if read_toml(root, places.GPTME_CONFIG):
+    if read_toml(root, places.gptme_config(root) or places.GPTME_CONFIG):
         raise LifecycleError(f"gptme reads {quote(path)} here too, and would lose its sections.")
 
 

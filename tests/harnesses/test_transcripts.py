@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.harnesses import gptme
+from lifecycle.harnesses import codex, copilot, gptme
 from lifecycle.harnesses.registry import HARNESSES
 from lifecycle.recorder.conduct import Step
 
@@ -74,3 +74,94 @@ def test_each_of_gptmes_forms_of_call_is_the_same_conduct(repo, call):
         Step("agent", "Testing."),
         Step("call", "make test", "shell", "Return code: 2", failed=True),
     ]
+
+
+def item(**fields):
+    return {"type": "response_item", "payload": fields}
+
+
+def event(**fields):
+    return {"type": "event_msg", "payload": fields}
+
+
+def counted(total, last):
+    usage = {
+        "total_token_usage": {"total_tokens": total},
+        "last_token_usage": {"total_tokens": last},
+    }
+    return event(type="token_count", info=usage)
+
+
+# As Codex wrote them before it had items, in a fork of a session that had used 900 tokens.
+OLDER_ROLLOUT = [
+    {"type": "session_meta", "payload": {"id": "a", "cwd": "/"}},
+    item(type="message", role="user", content=[{"text": "<environment_context>"}]),
+    item(type="message", role="user", content=[{"text": "Run the tests"}]),
+    event(type="user_message", message="Run the tests"),
+    item(type="reasoning", summary=[{"text": "Thinking"}]),
+    item(type="function_call", name="shell", call_id="1", arguments='{"command": ["sh", "make"]}'),
+    counted(1000, 100),
+    counted(1000, 100),
+    item(type="function_call_output", call_id="1", output="Exit code: 2\nOutput:\nNo rule"),
+    item(type="message", role="assistant", content=[{"text": "It failed."}]),
+    counted(1200, 200),
+]
+COPILOT_EVENTS = [
+    {"type": "user.message", "data": {"content": "Run the tests"}},
+    {"type": "session.usage_record", "data": {"usage": {"inputTokens": 280, "outputTokens": 20}}},
+    {
+        "type": "tool.execution_start",
+        "data": {"toolCallId": "1", "toolName": "shell", "arguments": {"command": "make"}},
+    },
+    {
+        "type": "tool.execution_complete",
+        "data": {"toolCallId": "1", "success": False, "error": {"message": "No rule"}},
+    },
+    {"type": "skill.invoked", "data": {"name": "deploy"}},
+    {"type": "assistant.message", "data": {"content": "It failed."}},
+]
+SAMPLES = pytest.mark.parametrize(
+    ("harness", "sample"),
+    [(codex, OLDER_ROLLOUT), (copilot, COPILOT_EVENTS)],
+    ids=["codex", "copilot"],
+)
+
+
+def saved(tmp_path, rows):
+    path = tmp_path / "transcript.jsonl"
+    path.write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, rows)))
+    return str(path)
+
+
+@SAMPLES
+def test_a_transcript_gives_the_steps_and_its_own_tokens(tmp_path, harness, sample):
+    conduct = harness.read_conduct(saved(tmp_path, sample))
+    assert conduct.steps == [
+        Step("user", "Run the tests"),
+        Step("call", "make", tool="shell", result="No rule", failed=True),
+        Step("agent", "It failed."),
+    ]
+    assert conduct.tokens == 300
+    texts = []
+    assert harness.read_visit(saved(tmp_path, sample), texts.append).reached_the_model
+    assert texts == ["Run the tests", "make", "No rule"]
+
+
+def damaged(data, value):
+    """With one part, at any depth, replaced."""
+    if not isinstance(value, dict) or data.draw(st.integers(0, 3)) == 0:
+        return data.draw(values)
+    name = data.draw(st.sampled_from(list(value)))
+    return value | {name: damaged(data, value[name])}
+
+
+@SAMPLES
+@given(data=st.data())
+def test_a_row_of_another_form_costs_no_other_row(tmp_path, harness, sample, data):
+    odd = damaged(data, data.draw(st.sampled_from(sample)))
+    path = saved(tmp_path, [odd, *sample])
+    conduct = harness.read_conduct(path)
+    assert conduct.steps[-3:] == harness.read_conduct(saved(tmp_path, sample)).steps
+    visit = harness.read_visit(saved(tmp_path, [odd, *sample]))
+    assert all(isinstance(name, str) for name in visit.invoked)
+    assert visit.reached_the_model

@@ -198,3 +198,54 @@ def test_lint_names_the_mistake(repo, text, named):
     repo.write("lessons/a.md", text).lesson("fine")
     assert named in repo.says("lint", code=1)
     assert "no mistakes" in repo.says("lint", repo.root / "lessons/fine.md")
+
+
+CODEX_HOOKS = ".codex/hooks.json"
+COPILOT_HOOKS = ".github/hooks/lesson-lifecycle.json"
+
+
+@pytest.fixture
+def other_agents(tmp_path, monkeypatch):
+    """Files of their names on PATH, which `init` only looks for."""
+    (tmp_path / "agents").mkdir()
+    for name in ("codex", "copilot"):
+        (tmp_path / "agents" / name).touch(mode=0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'agents'}:{os.environ['PATH']}")
+
+
+def test_init_sets_up_no_agent_that_is_not_in_use(repo):
+    repo.run("init")
+    assert (repo.root / SETTINGS).exists()
+    assert not any((repo.root / path).exists() for path in (CODEX_HOOKS, COPILOT_HOOKS))
+
+
+@pytest.mark.usefixtures("other_agents")
+def test_the_owners_codex_hooks_keep_their_positions_and_init_is_safe_to_repeat(repo):
+    theirs = {"hooks": {"PostToolUse": [{"hooks": [THEIRS]}]}}
+    repo.write(CODEX_HOOKS, json.dumps(theirs, indent=4).replace("\n", "\r\n"))
+    said = repo.says("init")
+    assert "use `/hooks`" in said
+    assert "a folder that you have trusted" in said
+    text = (repo.root / CODEX_HOOKS).read_bytes().decode()
+    first, second = json.loads(text)["hooks"]["PostToolUse"]
+    assert first == {"hooks": [THEIRS]}
+    assert "lifecycle hook --agent codex" in second["hooks"][0]["command"]
+    assert text.startswith('{\r\n    "hooks"')
+    repo.commit().run("init")
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.usefixtures("other_agents")
+def test_broken_hooks_of_other_agents_are_named(repo):
+    repo.write(CODEX_HOOKS, '{\n"hooks": [,]}')
+    assert f"`{CODEX_HOOKS}:2` is not valid JSON" in repo.says("init", code=1)
+    repo.write(CODEX_HOOKS, "{}").run("init")
+    repo.replace(COPILOT_HOOKS, "PreCompact", "Precompact")
+    assert "lacks some of our hooks" in repo.says("doctor", code=1)
+
+
+def test_plugins_that_are_no_list_leave_the_recorder_out(repo):
+    repo.write(".github/gptme.toml", "[plugins]\nenabled = 3\n").run("init")
+    (repo.root / SETTINGS).unlink()
+    (repo.root / ".claude/settings.local.json").unlink()
+    assert "leaves the recorder out" in repo.says("doctor", code=1)
