@@ -13,8 +13,9 @@ from lifecycle.harnesses.interface import Harness
 from lifecycle.harnesses.registry import HARNESSES, read_visit
 from lifecycle.recorder.judge.backlog import Transcript
 from lifecycle.recorder.visit import Visit
-from lifecycle.workspace.events import Dropout, Entry, Form, Log
+from lifecycle.workspace.events import Dropout, Entry, Form
 from lifecycle.workspace.files import MIB
+from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.session_ids import public_id, public_model
 from lifecycle.workspace.session_text import SessionText
 

@@ -10,7 +10,7 @@ from lifecycle.recorder.session import Memory, remember, remembered_sessions
 from lifecycle.sharing.privacy import Censor, Row
 from lifecycle.workspace import unsynced
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.events import read_log
+from lifecycle.workspace.log_reading import read_log
 from lifecycle.workspace.problems import Ledger
 from lifecycle.workspace.records import read_all_records
 from lifecycle.workspace.session_ids import public_id

@@ -3,13 +3,15 @@
 That is the only fair comparison when a hook flips again at every event.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifecycle.workspace.events import Form, Log
+from lifecycle.workspace.events import Form
+from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.times import DAY
 
 Floats = NDArray[np.float64]
@@ -18,6 +20,7 @@ Bools = NDArray[np.bool_]
 LEFT_OUT = -1
 # Seconds after a dropout line in which an injection was under its coin. The hook takes far less.
 _COIN_WINDOW = 10.0
+_SESSIONS_AT_ONCE = 2000  # so that the working arrays stay in the processor's cache
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Matches:
     session: Ints
     lesson: Ints
     owner: Ints  # the session whose coin it is: the first of a run that shares it, else its own
+    # Where no coin is shared, that is the very array of `session`.
     kept: Bools
     epsilon: Floats  # the chance of being withheld
     at_start: Bools  # matched at the session's first event, so before any coin could act
@@ -37,7 +41,11 @@ class Matches:
         return len(self.session)
 
     def __getitem__(self, rows: Bools | Ints) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        columns = {column.name: getattr(self, column.name) for column in fields(self)}
+        if self.owner is not self.session:
+            return type(self)(**{name: column[rows] for name, column in columns.items()})
+        chosen = {name: column[rows] for name, column in columns.items() if name != "owner"}
+        return type(self)(owner=chosen["session"], **chosen)
 
     def shown_without_coin(self, rows: Bools) -> None:
         """Set aside the coins of rows whose lesson was shown however they fell."""
@@ -57,7 +65,7 @@ class Matches:
 
     @property
     def is_first_of_its_coin(self) -> Bools:
-        if (self.owner == self.session).all():
+        if self.owner is self.session or (self.owner == self.session).all():
             return np.ones(len(self), bool)
         is_first = np.zeros(len(self), bool)
         is_first[np.unique(self.coin_numbers, return_index=True)[1]] = True
@@ -74,7 +82,7 @@ class Timeline(NamedTuple):
 
     # For each line:
     position: Ints  # in the log
-    session: Ints
+    session: NDArray[np.int32]
     rate: Floats  # of the coin that it was under, or 0
     at_start: Bools
     # For each session:
@@ -132,60 +140,89 @@ def _on_days_without_injections(
     return is_hook & np.isin(day, lost_days)
 
 
-class _Mentions(NamedTuple):
-    """Every entry of every line, in the order of the timeline."""
+class _Entries(NamedTuple):
+    """What the log's distinct entries say."""
 
-    line: Ints  # in the timeline
-    entry: Ints  # in the log
-    kept: Bools
-
-
-def _mentions(log: Log, timeline: Timeline) -> _Mentions:
-    sizes = np.asarray(log.entries)
-    first_entry_in_log = (np.cumsum(sizes) - sizes)[timeline.position]
-    sizes = sizes[timeline.position]
-    first_mention = np.cumsum(sizes) - sizes
-    line = np.repeat(np.arange(len(sizes)), sizes)
-    place_in_line = np.arange(len(line)) - first_mention[line]
-    withheld_in_line = np.asarray(log.withheld)[timeline.position][line]  # those come first
-    return _Mentions(
-        line=line,
-        entry=first_entry_in_log[line] + place_in_line,
-        kept=place_in_line >= withheld_in_line,
-    )
+    lesson: Ints
+    own_rate: Floats  # NaN where the line's applies
+    routes: NDArray[Any]
 
 
 def first_coins(
-    log: Log, timeline: Timeline, row_of_session: Ints, lesson_of_path: Ints
+    log: Log, timeline: Timeline, row_of_session: Ints, lesson_of_entry: Ints
 ) -> Matches:
     """A lesson's first mention in a session is its coin. Later ones only say if it was shown.
 
     The last two arguments translate the log's own numbers, to LEFT_OUT for what does not count.
     """
-    mentions = _mentions(log, timeline)
-    session = row_of_session[timeline.session][mentions.line]
-    lesson = lesson_of_path[np.asarray(log.path)[mentions.entry]]
-    counted = np.flatnonzero((session != LEFT_OUT) & (lesson != LEFT_OUT))
+    distinct = log.distinct_entries
+    entries = _Entries(
+        lesson=lesson_of_entry,
+        own_rate=np.array([entry.effective_epsilon for entry in distinct], float),
+        routes=np.fromiter((entry.matched_by for entry in distinct), object, len(distinct)),
+    )
+    sizes = np.asarray(log.entries)
+    first_entry = np.cumsum(sizes) - sizes  # by line in the log
+    parts = [
+        _first_coins_in(log, timeline, lines, first_entry, entries, row_of_session)
+        for lines in _lines_in_blocks(timeline, row_of_session)
+    ]
+    # One column at a time, so that no more than one is ever held twice.
+    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+    return Matches(owner=columns["session"], **columns)
+
+
+def _lines_in_blocks(timeline: Timeline, row_of_session: Ints) -> Iterator[Ints]:
+    """The timeline's lines for a few sessions at a time, in the order of their rows."""
+    counted = np.flatnonzero(row_of_session != LEFT_OUT)
+    in_order = counted[np.argsort(row_of_session[counted])]
+    bounds = np.searchsorted(timeline.session, np.arange(len(row_of_session) + 1, dtype=np.int32))
+    for sessions in np.split(in_order, range(_SESSIONS_AT_ONCE, len(in_order), _SESSIONS_AT_ONCE)):
+        yield ranges(bounds[sessions], bounds[sessions + 1] - bounds[sessions])
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The numbers of each range in turn."""
+    shifts: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return shifts + np.arange(len(shifts))
+
+
+def _first_coins_in(
+    log: Log,
+    timeline: Timeline,
+    lines: Ints,
+    first_entry: Ints,
+    entries: _Entries,
+    row_of_session: Ints,
+) -> dict[str, NDArray[Any]]:
+    """The columns of `Matches`, for some whole sessions."""
+    in_log = timeline.position[lines]
+    sizes = np.asarray(log.entries)[in_log]
+    # From here on there is a row for each mention of a lesson. In a line, the withheld come first.
+    mention = ranges(first_entry[in_log], sizes)
+    kept = mention >= np.repeat(first_entry[in_log] + np.asarray(log.withheld)[in_log], sizes)
+    line = np.repeat(lines, sizes)
+    entry = np.asarray(log.entry)[mention]
+    session = row_of_session[timeline.session[line]]
+    lesson = entries.lesson[entry]
+    counted = np.flatnonzero(lesson != LEFT_OUT)
 
     # One number stands for each pair of a session and a lesson.
     pairs = (session * (lesson.max(initial=0) + 1) + lesson)[counted]
     _, first_of_pair, pair = np.unique(pairs, return_index=True, return_inverse=True)
-    times_shown = np.bincount(pair, mentions.kept[counted], len(first_of_pair))
+    times_shown = np.bincount(pair, kept[counted], len(first_of_pair))
     first = counted[first_of_pair]
 
-    line = mentions.line[first]
-    entry = mentions.entry[first]
-    own_rate = np.asarray(log.own_rate)[entry]
+    line = line[first]
+    own_rate = entries.own_rate[entry[first]]
     rate = np.where(np.isnan(own_rate), timeline.rate[line], own_rate)
     rate[timeline.one_armed[timeline.session[line]]] = 0
-    distinct_routes = np.fromiter(log.routes, object, len(log.routes))
-    return Matches(
-        session=session[first],
-        lesson=lesson[first],
-        owner=session[first],
-        kept=mentions.kept[first],
-        epsilon=rate,
-        at_start=timeline.at_start[line],
-        shown=times_shown > 0,
-        routes=distinct_routes[np.asarray(log.route)[entry]],
-    )
+    return {
+        "session": session[first],
+        "lesson": lesson[first],
+        "kept": kept[first],
+        "epsilon": rate,
+        "at_start": timeline.at_start[line],
+        "shown": times_shown > 0,
+        "routes": entries.routes[entry[first]],
+    }

@@ -19,6 +19,7 @@ MIB = 1 << 20
 LOG_LIMIT = 512 * MIB
 TEXT_LIMIT = MIB
 LINE_LIMIT = MIB
+_BLOCK_BYTES = 64 * 1024  # of lines that are decoded together. Larger blocks are no faster.
 _JSON_LINES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
 SCRATCH_ENDINGS = (".lock", ".tmp", ".bak", "~")
 _NO_ROWS = (".md", *SCRATCH_ENDINGS)
@@ -154,9 +155,50 @@ def read_rows(
     file: LogFile, decoder: msgspec.json.Decoder[Decoded], ledger: Ledger
 ) -> Iterator[tuple[int, Decoded]]:
     """Each good row with its line number. The ledger counts and names the broken ones."""
-    path = file.name
+    for first, rows in read_runs(file, decoder, ledger):
+        yield from enumerate(rows, first)
+
+
+def read_runs(
+    file: LogFile, decoder: msgspec.json.Decoder[Decoded], ledger: Ledger
+) -> Iterator[tuple[int, list[Decoded]]]:
+    """The same as rows on lines that follow each other, with the number of the first."""
     data = file.data.removeprefix(codecs.BOM_UTF8)
-    for number, line in enumerate(data.splitlines(), 1):
+    start = 0
+    number = 1
+    while start < len(data):
+        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
+        block = data[start:end]
+        rows = _rows_if_clean(block, decoder)
+        if rows:
+            ledger.read += len(rows)
+            yield number, rows
+            number += len(rows)
+        else:
+            lines = block.splitlines()
+            yield from _rows_one_by_one(file.name, enumerate(lines, number), decoder, ledger)
+            number += len(lines)
+        start = end
+
+
+def _rows_if_clean(block: bytes, decoder: msgspec.json.Decoder[Decoded]) -> list[Decoded] | None:
+    """In one call, if each line is one good row."""
+    if len(block) > LINE_LIMIT:
+        return None
+    try:
+        rows = decoder.decode_lines(block)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    return rows if len(rows) == block.count(b"\n", 0, -1) + 1 else None
+
+
+def _rows_one_by_one(
+    path: str,
+    lines: Iterable[tuple[int, bytes]],
+    decoder: msgspec.json.Decoder[Decoded],
+    ledger: Ledger,
+) -> Iterator[tuple[int, list[Decoded]]]:
+    for number, line in lines:
         if not line or line.isspace():
             continue
         ledger.read += 1
@@ -164,7 +206,7 @@ def read_rows(
             ledger.drop("broken", path, number, f"it is over the limit of {LINE_LIMIT // MIB} MiB")
             continue
         try:
-            yield number, decoder.decode(line)
+            yield number, [decoder.decode(line)]
         except RecursionError:
             ledger.drop("broken", path, number, "it is nested too deeply")
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -7,8 +7,9 @@ import numpy as np
 
 from lifecycle.errors import LifecycleError
 from lifecycle.workspace.coins import Matches
-from lifecycle.workspace.events import Form, Log
+from lifecycle.workspace.events import Form
 from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.policy import USUAL_RATES, Manifest, parse_manifest
 from lifecycle.workspace.revisions import read_revisions, texts_of
 from lifecycle.workspace.sessions import Sessions
@@ -40,8 +41,11 @@ def fill_in_kept_rates(
 
 def _first_own_rate(log: Log) -> float:
     """When the hook first logged a rate for one lesson, which its older versions never do."""
-    line_of_entry = np.repeat(np.arange(len(log.entries)), log.entries)
-    lines = line_of_entry[~np.isnan(log.own_rate)]
+    has_own_rate = np.array([item.effective_epsilon is not None for item in log.distinct_entries])
+    if not (has_own_rate.any() and Form.HOOK in log.form):
+        return math.inf
+    entries = np.flatnonzero(has_own_rate[np.asarray(log.entry)])
+    lines = np.searchsorted(np.cumsum(log.entries), entries, side="right")
     lines = lines[np.asarray(log.form)[lines] == Form.HOOK]
     return float(np.asarray(log.time)[lines].min(initial=math.inf))
 

@@ -14,7 +14,7 @@ from lifecycle.workspace.changes import Past
 from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
 from lifecycle.workspace.config import Config, load_config
-from lifecycle.workspace.events import BundleCoin, Dropout, Form, Log, read_log
+from lifecycle.workspace.events import BundleCoin, Dropout, Form
 from lifecycle.workspace.files import read_if_present, unfollowed_links, unread_files
 from lifecycle.workspace.history import History, read_history
 from lifecycle.workspace.hook_rates import fill_in_kept_rates
@@ -23,14 +23,16 @@ from lifecycle.workspace.joining import join
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import TEMPLATE, Library, load_library
 from lifecycle.workspace.lint import load_faults
+from lifecycle.workspace.log_reading import reading_log
+from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.off_scale import set_off_scale_aside
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
 from lifecycle.workspace.problems import Ledger, Severity
 from lifecycle.workspace.protected import LostEntry, follow_protected
-from lifecycle.workspace.records import read_all_records, record_files_outside
+from lifecycle.workspace.records import Record, read_all_records, record_files_outside
 from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
-from lifecycle.workspace.stored import find_stored
+from lifecycle.workspace.stored import StoredLogs, find_stored
 from lifecycle.workspace.texts import Read, Texts, read_always_loaded, read_texts
 from lifecycle.workspace.times import DAY, Window, date_of
 
@@ -89,13 +91,20 @@ def load_workspace(
     assert not (published and local)
     config = load_config(root)
     ledger = Ledger(git.files_as_in(root, published) if published else None)
-    library = load_library(root, config, published)
-    library.unpushed_edits = _edited_here(library, ledger)
-    manifest = load_manifest(root, config.manifest)
-    with ThreadPoolExecutor(1) as pool:  # git works while the logs are decoded
+    stored = find_stored(root)
+    # Other processes decode the logs, and git works, while the rest is read here.
+    with reading_log(root, config, stored, ledger) as finished_log, ThreadPoolExecutor(1) as pool:
         tracked = pool.submit(git.tracked_files, root)
+        library = load_library(root, config, published)
+        library.unpushed_edits = _edited_here(library, ledger)
+        manifest = load_manifest(root, config.manifest)
         history = pool.submit(read_history, root, library, [config.manifest, places.BUNDLES])
-        log, timeline, sessions = _read_sessions(root, config, window, ledger, local)
+        records = _read_records(root, config, stored, ledger)
+        log = finished_log()
+    if local:
+        log.add_dropouts(local.past_lines(log))
+    timeline = order_lines(log)
+    sessions = tabulate(log, timeline, join(records, log.public_ids, ledger), window)
     identities = identify(library, history.result())
     config, manifest, lost_entries = follow_protected(
         config, manifest, library, lambda: history.result().former_paths
@@ -107,7 +116,7 @@ def load_workspace(
         log,
         timeline,
         row_of_session=np.array([rows.get(session, LEFT_OUT) for session in log.sessions], np.intp),
-        lesson_of_path=np.array([identities[path] for path in log.paths], np.intp),
+        lesson_of_entry=np.array([identities[path] for path in log.paths], np.intp),
     )
     fill_in_kept_rates(root, manifest, library.lessons, log, sessions, matches)
     if log.guarded:
@@ -152,20 +161,13 @@ def _edited_here(library: Library, ledger: Ledger) -> set[str]:
     }
 
 
-def _read_sessions(
-    root: str, config: Config, window: Window, ledger: Ledger, local: Local | None
-) -> tuple[Log, Timeline, Sessions]:
-    stored = find_stored(root)
-    log = read_log(root, config, stored, ledger)
-    if local:
-        log.add_dropouts(local.past_lines(log))
-    timeline = order_lines(log)
+def _read_records(root: str, config: Config, stored: StoredLogs, ledger: Ledger) -> list[Record]:
     records = read_all_records(root, config, stored, ledger)
     set_activity_apart(root, config, records)
     set_off_scale_aside(records, ledger)
     _note_unread_files(root, config, ledger)
     _note_unfollowed_links(root, config, ledger)
-    return log, timeline, tabulate(log, timeline, join(records, log.public_ids, ledger), window)
+    return records
 
 
 def _share_coins(log: Log, sessions: Sessions, library: Library, matches: Matches) -> None:
@@ -178,7 +180,8 @@ def _share_coins(log: Log, sessions: Sessions, library: Library, matches: Matche
             first_of_run.setdefault(log.runs[session], row) if session in log.runs else row
         )
     is_native = np.array([lesson.is_native for lesson in library.lessons], bool)[matches.lesson]
-    matches.owner[is_native] = np.array(owners, np.intp)[matches.session[is_native]]
+    of_the_run = np.array(owners, np.intp)[matches.session]
+    matches.owner = np.where(is_native, of_the_run, matches.session)
 
 
 def _count_injected_templates(library: Library, matches: Matches) -> None:

@@ -36,6 +36,16 @@ class Ledger:
     def add(self, severity: Severity, message: str) -> None:
         self._problems.append(Problem(severity, message))
 
+    def blank(self) -> "Ledger":
+        """For a part of the data that is read apart."""
+        return Ledger(self.quotable)
+
+    def take(self, part: "Ledger") -> None:
+        self.read += part.read
+        self.dropped += part.dropped
+        self.flawed += part.flawed
+        self._problems += part._problems
+
     def may_quote(self, file: str) -> bool:
         return self.quotable is None or file in self.quotable
 

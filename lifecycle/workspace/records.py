@@ -2,6 +2,7 @@
 
 import glob
 import math
+import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -44,6 +45,7 @@ JUDGE = "judge"
 AUTOMATIC = "automatic"
 _AUTHORITY = {JUDGE: -2, AUTOMATIC: -1, COMMAND: -1, GIVEN: 1}  # any other record stands between
 COUNTED_DAYS = 28  # for which a session's phrases are kept up with the lessons
+_NOTHING: dict[str, Any] = {}  # for all the records that have no checks, say. It is never changed.
 _BLANK = ("", "null", "none", "nan", "n/a")
 
 
@@ -103,20 +105,25 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
     stored_at = row.get("stored_at")
     dimensions = _dimensions(row)
     grades = {name: value for name, value in dimensions.items() if GRADE.contains(value)}
+    session = "" if session is None else str(session).strip().lower()
+    name = transcript_name(str(transcript)).lower() if transcript else ""
     record = Record(
-        id="" if session is None else str(session).strip().lower(),
-        transcript=transcript_name(str(transcript)).lower() if transcript else "",
+        id=session,
+        transcript=session if name == session else name,  # one string for both
         name=str(row.get("session_name") or "").lower(),
         grades=grades | _main_grade(row, grade_field),
         time=_time(row.get("start_time") or row.get("timestamp")),
         labels=_labels(*map(str, map(row.get, LABELS))),
         text_paths=tuple(map(str, filter(None, [row.get("journal_path"), transcript]))),
-        project=str(row.get("project") or ""),
-        grader=str(row.get("grader") or ""),
+        project=sys.intern(str(row.get("project") or "")),
+        grader=sys.intern(str(row.get("grader") or "")),
         stored_at=stored_at if isinstance(stored_at, float) else 0.0,
         other_scores=_possible_grades(row),
         file=file,
         line=line,
+        checks=_NOTHING,
+        usage=_NOTHING,
+        off_scale=_NOTHING,
     )
     if len(grades) < len(dimensions):
         record.off_scale = {name: dimensions[name] for name in dimensions if name not in grades}
@@ -148,7 +155,7 @@ def _dimensions(row: dict[str, Any]) -> dict[str, float]:
     for name, value in [*written.items(), ("llm_judge_score", row.get("llm_judge_score"))]:
         number = _number(value)
         if number is not None:
-            dimensions[name.lower()] = number
+            dimensions[sys.intern(name.lower())] = number
     return dimensions
 
 
@@ -174,9 +181,15 @@ def _number(value: Any) -> float | None:
 
 
 def _possible_grades(row: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(
-        [key for key, value in row.items() if type(value) is float and GRADE.contains(value)]
+    return _shared(
+        *[key for key, value in row.items() if type(value) is float and GRADE.contains(value)]
     )
+
+
+@lru_cache(maxsize=4096)
+def _shared(*names: str) -> tuple[str, ...]:
+    """One tuple for the many records that have the same."""
+    return names
 
 
 def _time(written: object) -> float | None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from lifecycle.text import folded
 from lifecycle.workspace.coins import Bools, Floats, Ints, Timeline
-from lifecycle.workspace.events import Form, Log
+from lifecycle.workspace.events import Form
+from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.metrics import MAIN
 from lifecycle.workspace.records import LABELS, Record
 from lifecycle.workspace.times import DAY, Window

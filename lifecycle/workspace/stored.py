@@ -24,6 +24,11 @@ class StoredLogs:
     def waiting_rows(self) -> int:
         return sum(len(file.data.splitlines()) for files in self.waiting.values() for file in files)
 
+    def sizes(self, kind: Kind) -> Iterator[int]:
+        """Of the files that were shared."""
+        for blob in log_branch.blobs(self.root, self.shared, prefix_of(self.root) + kind):
+            yield blob.size
+
     def files(self, kind: Kind) -> Iterator[LogFile]:
         yield from log_branch.read_files(self.root, self.shared, prefix_of(self.root) + kind)
         yield from self.waiting[kind]

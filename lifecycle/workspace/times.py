@@ -14,6 +14,7 @@ LATEST = 1e11  # as seconds this is the year 5138, so a larger number is in a sm
 _LATEST_NANOSECOND = LATEST * 1e9  # no clock writes a smaller unit
 _PLAUSIBLE_YEARS = range(1971, 5000)
 _MONTHS = 12
+_ISO_DATE_LENGTH = len("2026-05-04")
 EARLIEST = 1e8  # as seconds this is 1973, so a smaller number may be a date
 _DIGITS_ALONE = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)(\d{4}|\d{6})?(?:\.0)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
@@ -32,20 +33,26 @@ class Window(NamedTuple):
 
 def parse_time(value: float | str) -> float:
     """Raises ValueError, with the cause, for what is not a time or could be two."""
+    if isinstance(value, str) and value[_ISO_DATE_LENGTH : _ISO_DATE_LENGTH + 1] == "T":
+        return _seconds_of_spelling(value)
     compact = _DIGITS_ALONE.fullmatch(str(value).strip())
     if compact:
         value = f"{compact[1]}T{compact[2] or '0000'}"
     if isinstance(value, str) and not value.strip().replace(".", "", 1).isdecimal():
-        moment = _parse_spelling(value)
-        if moment.year not in _PLAUSIBLE_YEARS:
-            raise ValueError(f"{value!r} is not a plausible time")
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return _seconds_of_spelling(value)
     seconds = float(str(value))  # a huge integer overflows, and its digits give infinity
     if not 0 <= seconds < _LATEST_NANOSECOND:
         raise ValueError(f"{seconds} is not a time")
     while seconds > LATEST:
         seconds /= 1000
     return seconds
+
+
+def _seconds_of_spelling(text: str) -> float:
+    moment = _parse_spelling(text)
+    if moment.year not in _PLAUSIBLE_YEARS:
+        raise ValueError(f"{text!r} is not a plausible time")
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _parse_spelling(original: str) -> datetime:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifecycle.evidence.keywords.line_search import LineSearch
-from lifecycle.workspace.coins import Bools, Ints
+from lifecycle.workspace.coins import Bools, Ints, ranges
 from lifecycle.workspace.texts import Texts
 
 
@@ -61,10 +61,7 @@ class TextIndex:
 
     def occurrences(self, lines: Ints) -> Ints:
         """The sessions of each line in turn, `repeats[line]` of them for each."""
-        sizes = self.repeats[lines]
-        start_in_result = np.cumsum(sizes) - sizes
-        shifts: Ints = np.repeat(self._starts[lines] - start_in_result, sizes)
-        return self.sessions_by_line.take(shifts + np.arange(len(shifts)))
+        return self.sessions_by_line.take(ranges(self._starts[lines], self.repeats[lines]))
 
     def mark(self, sessions: Ints) -> Bools:
         marked = np.zeros(len(self.has_text), bool)
