@@ -21,6 +21,7 @@ from tests.support.judged import Judged
 from tests.support.repo import Repo
 
 LIFECYCLE = str(Path(sys.executable).with_name("lifecycle"))
+LOGS = "refs/remotes/origin/lesson-logs"
 FORMATS = ("text", "markdown", "json")
 
 
@@ -150,17 +151,28 @@ def long_transcripts(root: Path) -> None:
     (root / "state/sessions/session-records.jsonl").write_text(records)
 
 
-def repeat_logs(root: Path) -> None:
-    """122 copies of the history under other ids, in daily files: a million sessions."""
-    for name in ("lesson-dropout", "lesson-trajectories", "sessions"):
-        paths = sorted((root / "state" / name).glob("*.jsonl"))
-        rows = "".join(path.read_text() for path in paths)
+def repeat_on_the_branch(root: Path) -> None:
+    """The logs move to their branch, in 122 copies under other ids: a million sessions."""
+
+    def git(*arguments: str) -> bytes:
+        return subprocess.check_output(["git", *arguments], cwd=root)
+
+    git("init", "--quiet", "--bare", f"{root}.git")
+    git("config", "remote.origin.url", f"{root}.git")
+    subprocess.run([LIFECYCLE, "sync"], cwd=root, check=True, stdout=subprocess.DEVNULL)
+    shutil.rmtree(root / "state")
+    paths = git("ls-tree", "-r", "--name-only", "lesson-logs").decode().split()
+    files = {path: git("show", f"lesson-logs:{path}") for path in paths}
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=root, stdin=subprocess.PIPE) as to:
+        to.stdin.write(
+            f"commit {LOGS}\ncommitter S <s@example.invalid> 1785200000 +0000\n"
+            f"data 4\nCopy\nfrom {LOGS}^0\n".encode()
+        )
         for copy in range(1, 122):
-            text = rows.replace("-4000-8000-", f"-4000-{copy:04}-").replace(
-                '"session_id": "', f'"session_id": "{copy}-'
-            )
-            text = text.replace("-srv-agent-workspace/", f"-srv-agent-workspace/{copy}-")
-            (root / "state" / name / f"session-records-{copy}.jsonl").write_text(text)
+            for path, original in files.items():
+                data = original.replace(b"-4000-8000-", f"-4000-{copy:04}-".encode())
+                name = path.replace(".jsonl", f"-{copy}.jsonl")
+                to.stdin.write(f"M 644 inline {name}\ndata {len(data)}\n".encode() + data + b"\n")
 
 
 def shapes(folder: Path) -> None:
@@ -303,10 +315,8 @@ def tool_rows(calls: int) -> Iterator[dict[str, object]]:
 
 
 def million(folder: Path) -> None:
-    show(
-        "a million sessions: plan",
-        measure([LIFECYCLE, "plan"], build(WORLDS["field"], folder / "million", repeat_logs), 1),
-    )
+    root = build(WORLDS["field"], folder / "million", repeat_on_the_branch)
+    show("a million sessions: plan", measure([LIFECYCLE, "plan"], root, 1))
 
 
 def main() -> None:

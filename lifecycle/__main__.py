@@ -22,7 +22,10 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from lifecycle.cli.main import cli
 
-    cli(prog_name="lifecycle")
+    try:
+        cli(prog_name="lifecycle")
+    finally:
+        gc.freeze()  # or Python would search all of them for cycles as it exits
 
 
 if __name__ == "__main__":

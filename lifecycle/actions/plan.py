@@ -87,16 +87,25 @@ class Plan:
 def make_plan(situation: Situation) -> Plan:
     plan = Plan(situation, [], [])
     for case in situation.cases:
-        for action in LESSON_ACTIONS:
-            propose = partial(action.propose, case, situation)
-            if _consider(plan, action.NAME, case.lesson.path, propose):
-                break
+        _consider_lesson(plan, case)
     busy = {proposal.path for proposal in plan.proposals}
     for corpus_action in CORPUS_ACTIONS:
         propose = partial(corpus_action.propose, situation, busy)
         _consider(plan, corpus_action.NAME, corpus_action.path(situation), propose)
     plan.proposals.sort(key=lambda proposal: -proposal.value)
     return plan
+
+
+def rehearse(case: Case, situation: Situation) -> None:
+    """Ask all that a plan will of one lesson, so that the answers are at hand."""
+    _consider_lesson(Plan(situation, [], []), case)
+
+
+def _consider_lesson(plan: Plan, case: Case) -> None:
+    for action in LESSON_ACTIONS:
+        propose = partial(action.propose, case, plan.situation)
+        if _consider(plan, action.NAME, case.lesson.path, propose):
+            return
 
 
 def _consider(plan: Plan, action: str, path: str, propose: Callable[[], Proposal | None]) -> bool:

@@ -13,7 +13,6 @@ from lifecycle.workspace.times import Window
 def plan(form: str, root: str, window: Window) -> None:
     """Show what should change, and why. Writes nothing."""
     from lifecycle.cli.pipeline import decide, measure, noted_memory
-    from lifecycle.render.plan_view import plan_view
 
     analysis = measure(root, window)
     memory = noted_memory(analysis)
@@ -23,6 +22,8 @@ def plan(form: str, root: str, window: Window) -> None:
 
         show_json(plan_data(result))
     else:
+        from lifecycle.render.plan_view import plan_view
+
         show(plan_view(result, memory.links(result.proposals)), form)
 
 

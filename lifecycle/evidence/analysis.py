@@ -163,7 +163,8 @@ class Analysis:
             sessions = self.workspace.sessions
             matches = self.workspace.matches
             is_current = sessions.time[matches.session] >= effects.since[matches.lesson]
-            shown = matches[matches.shown & is_current]
+            is_graded = ~np.isnan(effects.grades)[matches.session]
+            shown = matches.pairs(matches.shown & is_current & is_graded)
             self._columns[metric] = _Columns(
                 effects=effects,
                 mean_kept=effects.mean_grades(kept=True),

@@ -46,9 +46,21 @@ from lifecycle.workspace.times import WEEK
 _LINES_SHOWN = 3  # that a keyword matches
 
 
-def survey(analysis: Analysis) -> Situation:
+@dataclass(frozen=True)
+class Searches:
+    """What has been found in session text, which is the slow part of a plan."""
+
+    healths: dict[int, Health] = field(default_factory=dict)  # by lesson
+    phrases: dict[tuple[object, ...], list[Phrase]] = field(default_factory=dict)  # by question
+
+    def take(self, other: "Searches") -> None:
+        self.healths.update(other.healths)
+        self.phrases.update(other.phrases)
+
+
+def survey(analysis: Analysis, surveyor: "Surveyor | None" = None) -> Situation:
     workspace = analysis.workspace
-    surveyor = _Surveyor(analysis)
+    surveyor = surveyor or Surveyor(analysis)
     cases = list(map(surveyor.case, analysis.findings))
 
     def case_named(path: str) -> Case | None:
@@ -103,13 +115,13 @@ def _logs(analysis: Analysis) -> Logs:
 
 
 @dataclass(frozen=True)
-class _Surveyor:
+class Surveyor:
     """Holds what the cases share."""
 
     analysis: Analysis
     _categories: dict[str, Categories] = field(default_factory=dict)  # by metric
     _trends: dict[str, Trends] = field(default_factory=dict)
-    _healths: dict[int, Health] = field(default_factory=dict)  # by lesson
+    searches: Searches = field(default_factory=Searches)
 
     def case(self, finding: Finding) -> Case:
         workspace = self.analysis.workspace
@@ -234,17 +246,21 @@ class _Surveyor:
         return self._passages.repeats(finding.lesson)
 
     def _health(self, finding: Finding) -> Health:
-        if finding.position not in self._healths:
+        healths = self.searches.healths
+        if finding.position not in healths:
             changed = self.analysis.workspace.past(finding.lesson).changed
             effects = self.analysis.effects(finding.metric.name)
-            health = self._health_check.health(finding, changed, effects)
-            self._healths[finding.position] = health
-        return self._healths[finding.position]
+            healths[finding.position] = self._health_check.health(finding, changed, effects)
+        return healths[finding.position]
 
     def _replayed_phrases(
         self, finding: Finding, keywords: Sequence[str], rate: float, refused: Refused
     ) -> list[Phrase]:
-        return self._finder.replayed(finding, keywords, rate, refused)
+        phrases = self.searches.phrases
+        question = (finding.position, tuple(keywords), rate, frozenset(refused))
+        if question not in phrases:
+            phrases[question] = self._finder.replayed(finding, keywords, rate, refused)
+        return list(phrases[question])
 
     def _review(self, finding: Finding, ask: Ask) -> Review:
         cap = self.analysis.workspace.config.max_match_rate

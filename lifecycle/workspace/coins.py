@@ -5,7 +5,7 @@ That is the only fair comparison when a hook flips again at every event.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,26 @@ from lifecycle.workspace.times import DAY
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Small = NDArray[np.int32]
 Bools = NDArray[np.bool_]
+Column = TypeVar("Column", bound=NDArray[Any])
 LEFT_OUT = -1
 # Seconds after a dropout line in which an injection was under its coin. The hook takes far less.
 _COIN_WINDOW = 10.0
 _SESSIONS_AT_ONCE = 2000  # so that the working arrays stay in the processor's cache
+
+
+def picked(column: Column, rows: Bools | Ints | slice) -> Column:
+    """No copy is made where a mask leaves nothing out."""
+    is_everything = not isinstance(rows, slice) and rows.dtype == bool and rows.all()
+    return column if is_everything else cast(Column, column[rows])
+
+
+class Pairs(NamedTuple):
+    """Some matches, with no more than says which they are."""
+
+    session: Ints
+    lesson: Ints
 
 
 @dataclass
@@ -40,12 +55,15 @@ class Matches:
     def __len__(self) -> int:
         return len(self.session)
 
-    def __getitem__(self, rows: Bools | Ints) -> Self:
-        columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        if self.owner is not self.session:
-            return type(self)(**{name: column[rows] for name, column in columns.items()})
-        chosen = {name: column[rows] for name, column in columns.items() if name != "owner"}
-        return type(self)(owner=chosen["session"], **chosen)
+    def __getitem__(self, rows: Bools | Ints | slice) -> Self:
+        names = [column.name for column in fields(self) if column.name != "owner"]
+        columns = {name: picked(getattr(self, name), rows) for name in names}
+        is_unshared = self.owner is self.session
+        owner = columns["session"] if is_unshared else picked(self.owner, rows)
+        return type(self)(owner=owner, **columns)
+
+    def pairs(self, rows: Bools) -> Pairs:
+        return Pairs(picked(self.session, rows), picked(self.lesson, rows))
 
     def shown_without_coin(self, rows: Bools) -> None:
         """Set aside the coins of rows whose lesson was shown however they fell."""
@@ -74,15 +92,18 @@ class Matches:
     @property
     def centred(self) -> Floats:
         """The coin less its expected value. Zero where no coin was flipped."""
-        return np.where(self.is_coin, self.kept - (1 - self.epsilon), 0.0)
+        centred: Floats = self.epsilon - 1
+        centred += self.kept
+        centred[~self.is_coin] = 0
+        return centred
 
 
 class Timeline(NamedTuple):
     """The log's lines by session and time. Sessions have the log's own numbers."""
 
     # For each line:
-    position: Ints  # in the log
-    session: NDArray[np.int32]
+    position: Small  # in the log
+    session: Small
     rate: Floats  # of the coin that it was under, or 0
     at_start: Bools
     # For each session:
@@ -93,19 +114,14 @@ class Timeline(NamedTuple):
 
 def order_lines(log: Log) -> Timeline:
     # The sort is stable and dropout lines were read first, so on a tie they come first.
-    position = np.lexsort((np.asarray(log.time), np.asarray(log.session)))
+    position = np.lexsort((np.asarray(log.time), np.asarray(log.session))).astype(np.int32)
     session = np.asarray(log.session)[position]
     time = np.asarray(log.time)[position]
     rate = np.asarray(log.rate)[position]
     is_dropout = ~np.isnan(rate)
     first_line = np.flatnonzero(np.diff(session, prepend=-1))
 
-    # An injection was under a coin only if a dropout line of its session came just before it.
-    line = np.arange(len(session))
-    last_dropout = np.maximum.accumulate(np.where(is_dropout, line, 0))
-    had_coin = is_dropout[last_dropout] & (session[last_dropout] == session)
-    had_coin &= time - time[last_dropout] <= _COIN_WINDOW
-    event = np.where(had_coin, last_dropout, line)
+    coin_rate, event = _coins_of_lines(session, time, rate)
 
     form = np.asarray(log.form)[position[first_line]]
     # The hook writes a line only if something matched. So if its first line withholds nothing, it
@@ -121,12 +137,25 @@ def order_lines(log: Log) -> Timeline:
     return Timeline(
         position=position,
         session=session,
-        rate=np.where(had_coin, rate[last_dropout], 0.0),
-        at_start=event == first_line[session],
+        rate=coin_rate,
+        at_start=event == first_line.astype(np.int32)[session],
         start=time[first_line],
         form=form,
         one_armed=one_armed,
     )
+
+
+def _coins_of_lines(session: Small, time: Floats, rate: Floats) -> tuple[Floats, Small]:
+    """For each line, the rate of its coin, and the line with which its event began.
+
+    An injection was under a coin only if a dropout line of its session came just before it.
+    """
+    is_dropout = ~np.isnan(rate)
+    line = np.arange(len(session), dtype=np.int32)
+    last_dropout = np.maximum.accumulate(np.where(is_dropout, line, 0))
+    had_coin = is_dropout[last_dropout] & (session[last_dropout] == session)
+    had_coin &= time - time[last_dropout] <= _COIN_WINDOW
+    return np.where(had_coin, rate[last_dropout], 0.0), np.where(had_coin, last_dropout, line)
 
 
 def _on_days_without_injections(

@@ -114,6 +114,11 @@ def log_files(root: str, folder: str) -> list[str]:
     return sorted(path for path in _files_under(root, folder) if path.lower().endswith(_JSON_LINES))
 
 
+def file_sizes(root: str, folder: str) -> Iterator[int]:
+    """Of those in and under a folder, as they are asked for."""
+    return (entry.stat(follow_symlinks=False).st_size for _, entry in _entries_under(root, folder))
+
+
 def unread_files(root: str, folder: str) -> list[str]:
     """Those beside them that may hold rows too."""
     others = _JSON_LINES + _NO_ROWS
@@ -139,11 +144,12 @@ def _entries_under(root: str, folder: str) -> Iterator[tuple[str, os.DirEntry[st
     """All but folders. Links are not followed."""
     if not (os.path.isdir(os.path.join(root, folder)) and inside(root, folder)):
         return
-    for entry in os.scandir(os.path.join(root, folder)):
-        if entry.is_dir(follow_symlinks=False):
-            yield from _entries_under(root, f"{folder}/{entry.name}")
-        else:
-            yield f"{folder}/{entry.name}", entry
+    with os.scandir(os.path.join(root, folder)) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _entries_under(root, f"{folder}/{entry.name}")
+            else:
+                yield f"{folder}/{entry.name}", entry
 
 
 def read_files(root: str, paths: Iterable[str]) -> Iterator[LogFile]:

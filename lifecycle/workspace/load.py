@@ -8,12 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from lifecycle.text import count, quote, quotes
-from lifecycle.workspace import git, places
+from lifecycle.workspace import places
 from lifecycle.workspace.activity import set_activity_apart
 from lifecycle.workspace.changes import Past
 from lifecycle.workspace.check_table import Checks, tabulate_checks
 from lifecycle.workspace.coins import LEFT_OUT, Matches, Timeline, first_coins, order_lines
-from lifecycle.workspace.config import Config, load_config
+from lifecycle.workspace.config import Config
 from lifecycle.workspace.events import BundleCoin, Dropout, Form
 from lifecycle.workspace.files import read_if_present, unfollowed_links, unread_files
 from lifecycle.workspace.history import History, read_history
@@ -23,7 +23,6 @@ from lifecycle.workspace.joining import join
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import TEMPLATE, Library, load_library
 from lifecycle.workspace.lint import load_faults
-from lifecycle.workspace.log_reading import reading_log
 from lifecycle.workspace.log_table import Log
 from lifecycle.workspace.off_scale import set_off_scale_aside
 from lifecycle.workspace.policy import Manifest, load_manifest, never_withheld
@@ -32,7 +31,8 @@ from lifecycle.workspace.protected import LostEntry, follow_protected
 from lifecycle.workspace.records import Record, read_all_records, record_files_outside
 from lifecycle.workspace.reviews import Review, read_reviews
 from lifecycle.workspace.sessions import Sessions, tabulate
-from lifecycle.workspace.stored import StoredLogs, find_stored
+from lifecycle.workspace.sources import Sources, opening
+from lifecycle.workspace.stored import StoredLogs
 from lifecycle.workspace.texts import Read, Texts, read_always_loaded, read_texts
 from lifecycle.workspace.times import DAY, Window, date_of
 
@@ -84,17 +84,29 @@ class Local(Protocol):
         """None for one that has no transcript here."""
 
 
-def load_workspace(
-    root: str, window: Window, published: str = "", local: Local | None = None
-) -> Workspace:
-    """With `published`, a commit that the remote has, only text that is in it is used or quoted."""
-    assert not (published and local)
-    config = load_config(root)
-    ledger = Ledger(git.files_as_in(root, published) if published else None)
-    stored = find_stored(root)
-    # Other processes decode the logs, and git works, while the rest is read here.
-    with reading_log(root, config, stored, ledger) as finished_log, ThreadPoolExecutor(1) as pool:
-        tracked = pool.submit(git.tracked_files, root)
+def load_workspace(root: str, window: Window, local: Local | None = None) -> Workspace:
+    with opening(root) as sources:
+        return read_workspace(sources, window, local)
+
+
+def read_workspace(sources: Sources, window: Window, local: Local | None) -> Workspace:
+    """The texts come last, into the memory that the logs have given up."""
+    assert not (sources.published and local)
+    workspace = _without_texts(sources, window, local)
+    workspace.texts = read_texts(
+        workspace.root,
+        workspace.config,
+        workspace.sessions,
+        workspace.library,
+        workspace.ledger,
+        local.text_of if local else None,
+    )
+    return workspace
+
+
+def _without_texts(sources: Sources, window: Window, local: Local | None) -> Workspace:
+    root, published, config, ledger, stored, finished_log = sources
+    with ThreadPoolExecutor(1) as pool:  # git works while the rest is read
         library = load_library(root, config, published)
         library.unpushed_edits = _edited_here(library, ledger)
         manifest = load_manifest(root, config.manifest)
@@ -130,7 +142,6 @@ def load_workspace(
     _note_library(library, ledger)
     _note_lost_days(timeline, ledger)
     _note_unknown([path for path in log.paths if identities[path] == UNKNOWN], ledger)
-    local_text = local.text_of if local else None
     return Workspace(
         root=root,
         config=config,
@@ -146,7 +157,7 @@ def load_workspace(
         trials=_trials(log, rows, identities),
         counts_trials=_counts_trials(log, sessions),
         bundle_coins={rows[name]: coin for name, coin in log.bundles.items() if name in rows},
-        texts=read_texts(root, config, sessions, library, tracked.result(), ledger, local_text),
+        texts=Texts(),
         reviews=read_reviews(root, library.lessons),
         always_loaded=read_always_loaded(root, config, ledger),
         ledger=ledger,

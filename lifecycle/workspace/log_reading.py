@@ -1,6 +1,5 @@
 """Reads the dropout and trajectory logs, from the working tree and from outside it."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from itertools import accumulate, chain, islice
 
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.events import AnyLine, Dropout, Injection, read_lines
-from lifecycle.workspace.files import MIB, log_files, read_files
+from lifecycle.workspace.files import MIB, file_sizes, log_files, read_files
 from lifecycle.workspace.log_table import Log, PublicIds
 from lifecycle.workspace.parallel import meanwhile
 from lifecycle.workspace.problems import Ledger
@@ -29,8 +28,8 @@ def reading_log(
     root: str, config: Config, stored: StoredLogs, ledger: Ledger
 ) -> Iterator[Callable[[], Log]]:
     """Gives a function that waits for it. Long logs are read on other cores until then."""
-    coins = _Source(root, log_files(root, config.dropout_dir), stored, "coins")
-    injections = _Source(root, log_files(root, config.trajectory_dir), stored, "injections")
+    coins = _Source(root, config.dropout_dir, stored, "coins")
+    injections = _Source(root, config.trajectory_dir, stored, "injections")
     with (
         meanwhile(lambda: _read_coins(coins, ledger.blank()), is_long=coins.is_long) as first,
         meanwhile(
@@ -52,14 +51,13 @@ def reading_log(
 @dataclass(frozen=True)
 class _Source:
     root: str
-    paths: list[str]
+    folder: str
     stored: StoredLogs
     kind: Kind
 
     @property
     def is_long(self) -> bool:
-        in_tree = (os.path.getsize(os.path.join(self.root, path)) for path in self.paths)
-        sizes = chain(in_tree, self.stored.sizes(self.kind))
+        sizes = chain(file_sizes(self.root, self.folder), self.stored.sizes(self.kind))
         return any(size > _LONG_LOG for size in accumulate(sizes))
 
     def batches(
@@ -67,7 +65,8 @@ class _Source:
     ) -> Iterator[list[AnyLine]]:
         """`sync` copies lines out of the tree, and `collect --commit` into it. Each counts once."""
         seen: set[tuple[str, float | str]] = set()
-        for lines in _in_batches(read_lines(read_files(self.root, self.paths), form, ledger)):
+        in_tree = read_files(self.root, log_files(self.root, self.folder))
+        for lines in _in_batches(read_lines(in_tree, form, ledger)):
             if self.stored.exist:
                 seen.update([(ids[line.session_id], line.ts) for line in lines])
             yield lines

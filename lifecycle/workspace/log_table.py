@@ -1,6 +1,7 @@
 """Both logs as columns of numbers, so that memory holds no line."""
 
 import math
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -37,11 +38,18 @@ class Numbering(dict[Key, int]):
     """It gives each new key the next number."""
 
     def __missing__(self, key: Key) -> int:
-        self[key] = len(self)
-        return self[key]
+        return self.setdefault(key, len(self))
 
     def numbers(self, keys: Iterable[Key]) -> Iterable[int]:
         return map(self.__getitem__, keys)
+
+
+class DistinctEntries(Numbering[Entry]):
+    """There are many, from few paths and keywords, so each of those is held once."""
+
+    def __missing__(self, entry: Entry) -> int:
+        routes = entry.matched_by and tuple(map(sys.intern, entry.matched_by))
+        return super().__missing__(Entry(sys.intern(entry.path), entry.effective_epsilon, routes))
 
 
 class Log:
@@ -49,7 +57,7 @@ class Log:
 
     def __init__(self) -> None:
         self.sessions: Numbering[str] = Numbering()
-        self.distinct_entries: Numbering[Entry] = Numbering()
+        self.distinct_entries = DistinctEntries()
         # For each line:
         self.session = array("i")
         self.time = array("d")

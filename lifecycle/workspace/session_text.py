@@ -1,5 +1,6 @@
 """One session's distinct lines, by which runtimes match keywords against them."""
 
+import sys
 from enum import IntEnum
 
 from lifecycle.workspace.transcripts import both_ends
@@ -20,7 +21,8 @@ class Layer(IntEnum):
 class SessionText:
     def __init__(self, journal: str = "") -> None:
         kept = journal[:_SESSION_CHARACTERS]
-        self.lines: dict[str, int] = dict.fromkeys(kept.splitlines(), Layer.MATCHED)
+        lines = map(sys.intern, kept.splitlines())  # most stand in other sessions too
+        self.lines: dict[str, int] = dict.fromkeys(lines, Layer.MATCHED)
         self.characters = len(kept)
 
     def add(self, text: str, layer: Layer = Layer.MATCHED) -> None:

@@ -11,8 +11,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
-from lifecycle.text import count, quote
-from lifecycle.workspace import headings
+from lifecycle.text import BOM, count, quote
+from lifecycle.workspace import git, headings
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import MIB, inside, read_bytes
 from lifecycle.workspace.journals import FOLDER, join_journals
@@ -78,11 +78,11 @@ def read_texts(
     config: Config,
     sessions: Sessions,
     library: Library,
-    tracked: set[str],
     ledger: Ledger,
     local_text: Callable[[str], Read | None] | None,
 ) -> Texts:
     """`local_text` gives a session's text from this machine's transcripts."""
+    tracked = git.tracked_files(root)
     sources = _Sources(list_text_files(root, config, tracked), sessions)
     reader = _Reader(root, library, ledger)
     texts = Texts()
@@ -215,8 +215,9 @@ class _Reader:
         if source.heading and source.path in self._sections:
             return self._sections[source.path].get(source.heading, ""), 0
         data = self._bytes(source.path)
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
+        text = data.decode(errors="replace").removeprefix(BOM)
         if source.heading:
+            text = io.StringIO(text, newline=None).read()  # with any line ending as a newline
             self._sections[source.path] = dict(headings.sections(text, _SESSION_LEVEL))
             text = self._sections[source.path].get(source.heading, "")
         return text, len(data)

@@ -42,6 +42,7 @@ class Miner:
     lessons: list[Lesson]
     _meanings: dict[tuple[str, ...], Meaning] = field(default_factory=dict)
     _candidates: dict[tuple[str, ...], list[Candidate]] = field(default_factory=dict)
+    _titled: dict[Clause, list[str]] = field(default_factory=dict)  # the lessons that each names
 
     def meaning(self, lesson: Lesson, keywords: tuple[str, ...]) -> Meaning:
         key = (lesson.path, *keywords)
@@ -102,9 +103,15 @@ class Miner:
 
     def _names_another(self, clause: Clause, lesson: Lesson) -> bool:
         """It has the whole title of another lesson, and not that of this one."""
-        words = self.signs.catalogue.stems_of[clause]
-        titles = [title for word in words for title in self._titles.get(word, ())]
-        titled = [path for path, title in titles if title <= words]
+        if clause not in self._titled:
+            words = self.signs.catalogue.stems_of[clause]
+            self._titled[clause] = [
+                path
+                for word in self._titles.keys() & words
+                for path, title in self._titles[word]
+                if title <= words
+            ]
+        titled = self._titled[clause]
         return bool(titled) and lesson.path not in titled
 
     @cached_property

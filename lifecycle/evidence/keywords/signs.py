@@ -15,10 +15,12 @@ from lifecycle.evidence.keywords.senses import stems
 from lifecycle.evidence.keywords.text_index import TextIndex
 from lifecycle.evidence.keywords.words import CLAUSE, FUNCTION_WORDS, NAME
 from lifecycle.workspace.coins import Bools, Ints
+from lifecycle.workspace.parallel import meanwhile
 
 # These bound the time that one line, and one phrase, take.
 _LINE_CHARACTERS = 1000
 _LINES_READ = 30
+_MANY_LINES = 2000  # which take longer to read than a process does to start and answer
 
 _COMMAND_WORDS = 4  # by judgement: more are particular to one task
 _SHORT = 3  # stems in a clause; by judgement
@@ -62,6 +64,7 @@ class Catalogue:
     commands: Counter[str] = field(default_factory=Counter)
     clauses: Counter[Clause] = field(default_factory=Counter)
     complaints: Counter[str] = field(default_factory=Counter)  # those clauses that stand in one
+    stems_of: dict[Clause, set[str]] = field(default_factory=dict)
 
     def clauses_with(self, wanted: Iterable[str], *, short: bool = False) -> set[Clause]:
         """Those that have any of these stems."""
@@ -85,9 +88,12 @@ class Catalogue:
             elif following == ": " and kind == Kind.COMPLAINT and found[0].islower():
                 self.names[f"{found[0]}:"] += sessions  # as in `undefined: x`
 
-    @cached_property
-    def stems_of(self) -> dict[Clause, set[str]]:
-        return {clause: set(stems(clause.text)) for clause in self.clauses}
+    def take(self, other: "Catalogue") -> None:
+        self.names.update(other.names)
+        self.commands.update(other.commands)
+        self.clauses.update(other.clauses)
+        self.complaints.update(other.complaints)
+        self.stems_of.update(other.stems_of)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Clause]]:
@@ -108,19 +114,31 @@ class Catalogue:
 @dataclass(frozen=True)
 class Signs:
     index: TextIndex
-    _kinds: dict[int, Kind] = field(default_factory=dict)  # by line
+    _kinds: dict[int, int] = field(default_factory=dict)  # by line
 
     @cached_property
     def catalogue(self) -> Catalogue:
         index = self.index
-        catalogue = Catalogue()
         quotable = index.among(np.arange(len(index.lines)), index.quotable)
-        lines = np.flatnonzero(quotable)
-        for line, kind in zip(lines.tolist(), self.kinds(lines).tolist(), strict=True):
-            if kind != Kind.LISTING:
-                text = plain(index.lines[line][:_LINE_CHARACTERS])
-                catalogue.add(text, kind, int(quotable[line]))
+        first, second = np.array_split(np.flatnonzero(quotable), 2)
+        is_long = len(second) > _MANY_LINES
+        with meanwhile(lambda: self._catalogue_of(second, quotable), is_long=is_long) as rest:
+            catalogue, _ = self._catalogue_of(first, quotable)
+            other, kinds = rest()
+        catalogue.take(other)
+        self._kinds.update(zip(second.tolist(), kinds, strict=True))
         return catalogue
+
+    def _catalogue_of(self, lines: Ints, sessions_of_line: Ints) -> tuple[Catalogue, list[int]]:
+        """With the kind of each line."""
+        catalogue = Catalogue()
+        kinds = self.kinds(lines).tolist()
+        counts = sessions_of_line[lines].tolist()
+        for line, kind, sessions in zip(lines.tolist(), kinds, counts, strict=True):
+            if kind != Kind.LISTING:
+                catalogue.add(plain(self.index.lines[line][:_LINE_CHARACTERS]), kind, sessions)
+        catalogue.stems_of.update({item: set(stems(item.text)) for item in catalogue.clauses})
+        return catalogue, kinds
 
     def kinds(self, lines: Ints) -> Ints:
         numbers = lines.tolist()

@@ -1,7 +1,7 @@
 """Cuts whole phrases out of clauses: those that neither start nor stop in the middle of one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lifecycle.evidence.keywords.signs import Clause
@@ -26,45 +26,57 @@ class Span(NamedTuple):
     stands_alone: bool  # it is mostly a clause of its own
 
 
-class _Use(NamedTuple):
-    before: str
-    after: str
-    sessions: int
-    written: list[str]
+@dataclass(slots=True)
+class _Uses:
+    """Of one run of words, in sessions."""
+
+    written: list[str]  # where it first stood
+    sessions: int = 0
+    closed: int = 0  # before a word that may follow a phrase
+    ended: int = 0  # at the end of a clause
+    opened: int = 0
+    neighbours: dict[str, int] = field(default_factory=dict)
+
+    def add(self, before: str, after: str, sessions: int) -> None:
+        self.sessions += sessions
+        if after in _CLOSERS:
+            self.closed += sessions
+        if after == _BOUNDARY:
+            self.ended += sessions
+        if before in _OPENERS:
+            self.opened += sessions
+        else:
+            self.neighbours[before] = self.neighbours.get(before, 0) + sessions
+        if after not in _OPENERS and after != before:
+            self.neighbours[after] = self.neighbours.get(after, 0) + sessions
+
+    @property
+    def is_whole(self) -> bool:
+        if self.sessions < LEAST_SUPPORT or self.closed < _MOSTLY * self.sessions:
+            return False
+        return max(self.neighbours.values(), default=0) < _ALWAYS * self.sessions
+
+    def span(self) -> Span:
+        stands_alone = min(self.opened, self.ended) >= _MOSTLY * self.sessions
+        return Span(" ".join(map(spelling, self.written)), self.sessions, stands_alone)
 
 
 def whole_spans(clauses: Iterable[tuple[Clause, int]]) -> list[Span]:
     """Each clause comes with the number of its sessions."""
-    uses: dict[tuple[str, ...], list[_Use]] = defaultdict(list)
+    by_words: dict[tuple[str, ...], _Uses] = {}
     for clause, sessions in clauses:
         written = clause.text.split()
         closing = _CODE if clause.runs_into_code else _BOUNDARY
         words = (_BOUNDARY, *clause.text.lower().split(), closing)
         last = max(place for place, word in enumerate(words[:-1]) if word not in FUNCTION_WORDS)
         for start, end in _bounds(words):
+            run = words[start:end]
+            uses = by_words.get(run)
+            if uses is None:
+                uses = by_words[run] = _Uses(written[start - 1 : end - 1])
             # In `exceeded timeout of 5 s`, nothing but a value is still to come.
-            after = words[end] if end <= last else closing
-            use = _Use(words[start - 1], after, sessions, written[start - 1 : end - 1])
-            uses[words[start:end]].append(use)
-    return list(filter(None, map(_span_if_whole, uses.values())))
-
-
-def _span_if_whole(uses: list[_Use]) -> Span | None:
-    sessions = closed = ended = opened = 0
-    neighbours: dict[str, int] = defaultdict(int)
-    for use in uses:
-        sessions += use.sessions
-        closed += use.sessions if use.after in _CLOSERS else 0
-        ended += use.sessions if use.after == _BOUNDARY else 0
-        opened += use.sessions if use.before in _OPENERS else 0
-        for word in {use.before, use.after} - _OPENERS:
-            neighbours[word] += use.sessions
-    if sessions < LEAST_SUPPORT or closed < _MOSTLY * sessions:
-        return None
-    if max(neighbours.values(), default=0) >= _ALWAYS * sessions:
-        return None
-    text = " ".join(map(spelling, uses[0].written))
-    return Span(text, sessions, stands_alone=min(opened, ended) >= _MOSTLY * sessions)
+            uses.add(words[start - 1], words[end] if end <= last else closing, sessions)
+    return [uses.span() for uses in by_words.values() if uses.is_whole]
 
 
 def _bounds(words: tuple[str, ...]) -> Iterator[tuple[int, int]]:

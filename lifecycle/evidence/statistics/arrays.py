@@ -1,5 +1,6 @@
 """Sums and means by group. A group is a small whole number, such as a lesson's position."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -7,11 +8,25 @@ import numpy as np
 from lifecycle.workspace.coins import Bools, Floats, Ints
 
 TINY = 1e-12  # stands in for zero under a division
+_BLOCK_ROWS = 1 << 16
 
 
 def total(groups: Ints, values: Floats | Bools, size: int = 0) -> Floats:
     """The result has at least `size` groups."""
     return np.bincount(groups, values, size).astype(float, copy=False)
+
+
+def blocks(length: int) -> list[slice]:
+    """Of rows. Working arrays for one block stay in the processor's cache, and take no memory."""
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, max(length, 1), _BLOCK_ROWS)]
+
+
+def totals(groups: Ints, size: int, figures: Callable[[slice], list[Floats | Bools]]) -> Floats:
+    """A row of `size` sums for each of the figures that a block of rows gives."""
+    sums = np.zeros((1, size))
+    for block in blocks(len(groups)):
+        sums = sums + [total(groups[block], values, size) for values in figures(block)]
+    return sums
 
 
 def tally(groups: Ints, size: int = 0) -> Floats:
@@ -29,7 +44,8 @@ def group_mean(groups: Ints, values: Floats | Bools, size: int = 0) -> Floats:
 
 def demean(groups: Ints, values: Floats) -> Floats:
     """Each value less the mean of its group."""
-    return values - group_mean(groups, values)[groups]
+    means = group_mean(groups, values)[groups]
+    return np.subtract(values, means, out=means)
 
 
 def as_groups(values: Floats | list[float]) -> Ints:
@@ -38,6 +54,7 @@ def as_groups(values: Floats | list[float]) -> Ints:
 
 
 def rows_by_group(groups: Ints, size: int) -> list[Ints]:
-    order = np.argsort(groups, kind="stable")
-    bounds = np.searchsorted(groups[order], np.arange(size + 1)).tolist()
+    # Small numbers are sorted by their digits, in linear time.
+    order = np.argsort(groups.astype(np.min_scalar_type(size)), kind="stable")
+    bounds = [0, *np.cumsum(np.bincount(groups, minlength=size)).tolist()]
     return [order[start:end] for start, end in pairwise(bounds)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lifecycle.evidence.statistics.arrays import TINY, demean, ratio, tally, total
+from lifecycle.evidence.statistics.arrays import TINY, ratio, tally, totals
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.workspace.coins import Bools, Floats, Ints, Matches
 from lifecycle.workspace.metrics import LARGEST_EFFECT
@@ -70,21 +70,37 @@ def contrast(
     a timely one.
     Reference: `statsmodels.sandbox.regression.gmm.IV2SLS`, which the tests compare with.
     """
-    instrument = demean(groups, coins.centred)
-    strength = total(groups, instrument * coins.kept, size)
-    difference = ratio(total(groups, instrument * outcome, size), strength)
-    compliance = ratio(total(groups, instrument * coins.shown, size), strength)
-    kept = total(groups, coins.kept, size)
-    withheld = tally(groups, size) - kept
+    size = max(size, int(groups.max(initial=-1)) + 1)
+    count = tally(groups, size)
+    coin_sum, kept, outcome_sum = totals(
+        groups, size, lambda rows: [coins[rows].centred, coins.kept[rows], outcome[rows]]
+    )
+    withheld = count - kept
 
-    residual = demean(groups, outcome - difference[groups] * coins.kept)
-    freedom = np.maximum(kept + withheld - _FITTED_MEANS, 0)
-    squares = total(groups, residual**2, size) + _POOLED_WEIGHT * pooled_variance
-    equal_variance = squares / (freedom + _POOLED_WEIGHT)
+    def instrument(rows: slice) -> Floats:
+        return coins[rows].centred - ratio(coin_sum, count)[groups[rows]]
+
+    def products(rows: slice) -> list[Floats | Bools]:
+        z = instrument(rows)
+        return [z * coins.kept[rows], z * outcome[rows], z * coins.shown[rows], z**2]
+
+    strength, with_outcome, with_shown, instrument_squares = totals(groups, size, products)
+    difference = ratio(with_outcome, strength)
+    compliance = ratio(with_shown, strength)
+    intercept = ratio(outcome_sum - difference * kept, count)
+
+    def squares(rows: slice) -> list[Floats | Bools]:
+        group = groups[rows]
+        residual = outcome[rows] - intercept[group] - difference[group] * coins.kept[rows]
+        return [residual**2, (instrument(rows) * residual) ** 2]
+
+    residual_squares, robust_squares = totals(groups, size, squares)
+    freedom = np.maximum(count - _FITTED_MEANS, 0)
+    pooled_squares = residual_squares + _POOLED_WEIGHT * pooled_variance
+    equal_variance = pooled_squares / (freedom + _POOLED_WEIGHT)
 
     # The arms may differ in variance, as they do for pass-or-fail grades.
-    instrument_squares = total(groups, instrument**2, size)
-    robust_variance = ratio(total(groups, (instrument * residual) ** 2, size), instrument_squares)
+    robust_variance = ratio(robust_squares, instrument_squares)
     smaller_arm = np.minimum(kept, withheld)
     weighted = smaller_arm * robust_variance + _EQUAL_ARMS_WEIGHT * equal_variance
     variance = np.maximum(weighted / (smaller_arm + _EQUAL_ARMS_WEIGHT), TINY)

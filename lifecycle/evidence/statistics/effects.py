@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.evidence.statistics.arrays import group_mean, rows_by_group
+from lifecycle.evidence.statistics.arrays import group_mean, rows_by_group, tally
 from lifecycle.evidence.statistics.contrast import Contrasts
 from lifecycle.evidence.statistics.model import Model, fit_model
 from lifecycle.evidence.statistics.observational import Levels, levels
@@ -53,7 +53,7 @@ class Effects:
 
     @cached_property
     def levels(self) -> Levels:
-        counted = self.model.coins[self.counted]
+        counted = self.model.coins.pairs(self.counted)
         return levels(self.sessions, self.grades, self.matches, counted, self.size)
 
     @cached_property
@@ -64,13 +64,14 @@ class Effects:
         measured = contrasts.measured
         if not measured.any():
             return result
-        coins = self.model.coins[self.counted]
+        coins = self.model.coins
+        shown = group_mean(coins.lesson[self.counted], coins.shown[self.counted], self.size)
         figures = Figures(
             effect=(contrasts.difference / contrasts.compliance)[measured],
             error=(contrasts.error / contrasts.compliance)[measured],
             level=self.levels.level[measured],
             level_error=self.levels.error[measured],
-            shown=group_mean(coins.lesson, coins.shown, self.size)[measured],
+            shown=shown[measured],
             works=self.works[measured],
         )
         fitted = posterior(figures, smallest_effect=self.metric.smallest_effect)
@@ -91,21 +92,20 @@ def measure_effects(
     grades = metric.standardised(values)
     model = fit_model(sessions, grades, matches)
     lesson = model.coins.lesson
-    time = sessions.time[model.coins.session]
-    since = _counting_since(model, time, restarts)
-    counted = time >= since[lesson]
-    positions = np.flatnonzero(counted)
-    rows = [positions[own] for own in rows_by_group(lesson[positions], len(since))]
+    since = _counting_since(model, sessions, restarts)
+    counted = sessions.time[model.coins.session] >= since[lesson]
+    rows = [own[counted[own]] for own in rows_by_group(lesson, len(since))]
     contrasts = _widened_for_skew(model.contrast(counted, lesson, len(since)), model, rows)
     return Effects(metric, sessions, grades, matches, model, since, counted, rows, contrasts, works)
 
 
-def _counting_since(model: Model, time: Floats, restarts: Restarts) -> Floats:
+def _counting_since(model: Model, sessions: Sessions, restarts: Restarts) -> Floats:
     """Harm done through a removed keyword says nothing of the rest. Evidence of help stands."""
     rewritten, narrowed = restarts
     if not (narrowed > rewritten).any():
         return rewritten
     lesson = model.coins.lesson
+    time = sessions.time[model.coins.session]
     changed = np.maximum(rewritten, narrowed)
     throughout = model.contrast(time >= rewritten[lesson], lesson, len(rewritten))
     afterwards = model.contrast(time >= changed[lesson], lesson, len(rewritten))
@@ -118,9 +118,9 @@ def _widened_for_skew(contrasts: Contrasts, model: Model, rows: list[Ints]) -> C
     notable = np.flatnonzero(contrasts.measured & (np.abs(z) > _NOTABLE_Z))
     if not len(notable):
         return contrasts
-    shape = shape_of(model.residual[model.coins.session])
-    centred = model.coins.centred
+    shape = shape_of(model.residual, tally(model.coins.session, len(model.residual)))
     error = contrasts.error.copy()
     for lesson in notable.tolist():
-        error[lesson] *= z[lesson] / corrected_z(z[lesson], centred[rows[lesson]], shape)
+        centred = model.coins[rows[lesson]].centred
+        error[lesson] *= z[lesson] / corrected_z(z[lesson], centred, shape)
     return replace(contrasts, error=error)

@@ -12,9 +12,9 @@ from lifecycle.evidence.statistics.contrast import (
     is_enough,
 )
 from lifecycle.evidence.statistics.estimate import Estimate, slope
-from lifecycle.evidence.statistics.ridge import LARGE_SPREAD, SMALL_SPREAD, Term, fit
+from lifecycle.evidence.statistics.ridge import LARGE_SPREAD, SMALL_SPREAD, Fit, Term, fit
 from lifecycle.evidence.statistics.significance import Z_ALARM
-from lifecycle.workspace.coins import Bools, Floats, Ints, Matches
+from lifecycle.workspace.coins import Bools, Floats, Ints, Matches, Pairs, picked
 from lifecycle.workspace.records import KNOWN_BEFOREHAND
 from lifecycle.workspace.sessions import Sessions
 from lifecycle.workspace.times import DAYS_IN_A_WEEK
@@ -30,8 +30,9 @@ class Model:
 
     def contrast(self, rows: Bools | Ints, groups: Ints, size: int) -> Contrasts:
         """`groups` has one entry for each of all the coins."""
+        outcome = picked(self.outcome, rows)
         return contrast(
-            self.coins[rows], self.outcome[rows], groups[rows], size, pooled_variance=self.variance
+            self.coins[rows], outcome, picked(groups, rows), size, pooled_variance=self.variance
         )
 
     def effect(self, rows: Bools | Ints) -> Estimate | None:
@@ -75,30 +76,25 @@ def fit_model(sessions: Sessions, grades: Floats, matches: Matches) -> Model:
     if not len(coins):
         return Model(coins, np.zeros(0), np.zeros(0), np.zeros(len(grades)), 0.0)
     labels = [*_time_terms(sessions), *_setting_terms(sessions)]
-    early = matches[matches.at_start]
-    terms = [
-        Term(coins.session, coins.lesson, coins.centred, SMALL_SPREAD),
-        Term.of_indicators(early.session, early.lesson, SMALL_SPREAD),
-        *labels,
-    ]
-    residual, own_effect = fit(grades, terms)
-    grade = grades[coins.session]
-    outcome = residual[coins.session] + own_effect
+    residual, own_effect = _fit_with_lessons(grades, coins, matches.pairs(matches.at_start), labels)
+    variance = max(float(residual[coins.session].var()), TINY)
+    with_own_effects = residual + total(coins.session, own_effect, len(grades))
+    outcome = np.add(own_effect, residual[coins.session], out=own_effect)
 
-    dependent = _predicts_its_adjustment(coins, grade - outcome)
+    dependent = _predicts_its_adjustment(coins, grades[coins.session] - outcome)
     if dependent.any():
         by_labels_alone = fit(grades, labels).residual[coins.session]
         outcome = np.where(dependent[coins.lesson], by_labels_alone, outcome)
-    model = Model(
-        coins=coins,
-        grade=grade,
-        outcome=outcome,
-        residual=residual + total(coins.session, own_effect, len(grades)),
-        variance=max(float(residual[coins.session].var()), TINY),
-    )
+    model = Model(coins, grades[coins.session], outcome, with_own_effects, variance)
     if coins.is_first_of_its_coin.all():
         return model
     return _with_shared_coins_once(model, sessions, grades)
+
+
+def _fit_with_lessons(grades: Floats, coins: Matches, early: Pairs, labels: list[Term]) -> Fit:
+    own_coins = Term(coins.session, coins.lesson, coins.centred, SMALL_SPREAD)
+    matched_early = Term.of_indicators(early.session, early.lesson, SMALL_SPREAD)
+    return fit(grades, [own_coins, matched_early, *labels])
 
 
 def _with_shared_coins_once(model: Model, sessions: Sessions, grades: Floats) -> Model:

@@ -8,7 +8,7 @@ from lifecycle.evidence.statistics.arrays import TINY, demean, group_mean, ratio
 from lifecycle.evidence.statistics.estimate import Estimate
 from lifecycle.evidence.statistics.ridge import LARGE_SPREAD, SMALL_SPREAD, Term, fit
 from lifecycle.evidence.statistics.significance import Z_99_ONE_SIDED, share_z
-from lifecycle.workspace.coins import Bools, Floats, Ints, Matches
+from lifecycle.workspace.coins import Bools, Floats, Ints, Matches, Pairs, picked
 from lifecycle.workspace.sessions import Sessions
 
 # All by judgement.
@@ -44,7 +44,7 @@ class _Cells(NamedTuple):
 
 
 def leave_one_out(
-    sessions: Sessions, grades: Floats, shown: Matches, size: int
+    sessions: Sessions, grades: Floats, shown: Pairs, size: int
 ) -> list[Observed | None]:
     """For each lesson, its coefficient in a regression of the grade on it and the categories.
 
@@ -59,7 +59,8 @@ def leave_one_out(
     usable = sessions.observed & ~np.isnan(grades)
     if not usable.any():
         return [None] * size
-    shown = shown[usable[shown.session]]
+    is_usable = usable[shown.session]
+    shown = Pairs(picked(shown.session, is_usable), picked(shown.lesson, is_usable))
     everyone = int(usable.sum())
     with_it = tally(shown.lesson, size)
     centred = grades[shown.session] - grades[usable].mean()
@@ -84,7 +85,7 @@ def leave_one_out(
 
 
 def _within_categories(
-    sessions: Sessions, grades: Floats, usable: Bools, shown: Matches, size: int
+    sessions: Sessions, grades: Floats, usable: Bools, shown: Pairs, size: int
 ) -> tuple[Floats, Floats, Floats]:
     """By lesson: the coefficient, its error, and sum(x^2)."""
     category = sessions.strata
@@ -103,11 +104,13 @@ def _within_categories(
     return delta, np.sqrt(ratio(variance, information)), information
 
 
-def _cells(shown: Matches, group_of_session: Ints) -> _Cells:
+def _cells(shown: Pairs, group_of_session: Ints) -> _Cells:
     groups = int(group_of_session.max()) + 1
     pairs = shown.lesson * groups + group_of_session[shown.session]
-    distinct, of_match, count = np.unique(pairs, return_inverse=True, return_counts=True)
-    return _Cells(distinct // groups, distinct % groups, count, of_match)
+    counts = np.bincount(pairs)
+    distinct = np.flatnonzero(counts)
+    of_match = (np.cumsum(counts > 0) - 1)[pairs]
+    return _Cells(distinct // groups, distinct % groups, counts[distinct], of_match)
 
 
 def _shares(cells: _Cells, group_of_usable: Ints) -> tuple[Floats, Floats]:
@@ -117,7 +120,7 @@ def _shares(cells: _Cells, group_of_usable: Ints) -> tuple[Floats, Floats]:
     return own, usual
 
 
-def _skews(sessions: Sessions, usable: Bools, shown: Matches) -> dict[int, str]:
+def _skews(sessions: Sessions, usable: Bools, shown: Pairs) -> dict[int, str]:
     category, names = sessions.any_category
     cells = _cells(shown, category)
     own, usual = _shares(cells, category[usable])
@@ -129,14 +132,14 @@ def _skews(sessions: Sessions, usable: Bools, shown: Matches) -> dict[int, str]:
     return skews
 
 
-def _on_one_day(sessions: Sessions, usable: Bools, shown: Matches) -> set[int]:
+def _on_one_day(sessions: Sessions, usable: Bools, shown: Pairs) -> set[int]:
     cells = _cells(shown, sessions.day)
     own, usual = _shares(cells, sessions.day[usable])
     return set(cells.lesson[(own > _ONE_DAY_SHARE) & (usual < _ORDINARY_DAY_SHARE)].tolist())
 
 
 def levels(
-    sessions: Sessions, grades: Floats, matches: Matches, counted: Matches, size: int
+    sessions: Sessions, grades: Floats, matches: Matches, counted: Pairs, size: int
 ) -> Levels:
     """How the sessions of each lesson's counted coins compare with the rest.
 

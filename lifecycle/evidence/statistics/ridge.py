@@ -1,13 +1,14 @@
 """Takes out of each grade what can be told without it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.evidence.statistics.arrays import TINY, total
-from lifecycle.workspace.coins import Floats, Ints
+from lifecycle.evidence.statistics.arrays import TINY, blocks
+from lifecycle.workspace.coins import Bools, Floats, Ints
 
 # How far a grade is expected to move. Set by judgement, and checked on the simulator.
 SMALL_SPREAD = 0.045  # with one lesson, or one day
@@ -31,7 +32,7 @@ class Term(NamedTuple):
 
     @classmethod
     def of_indicators(cls, session: Ints, column: Ints, spread: float) -> "Term":
-        return cls(session, column, np.ones(len(session)), spread)
+        return cls(session, column, np.broadcast_to(1.0, len(session)), spread)
 
     @classmethod
     def of_factor(cls, codes: Ints, spread: float) -> "Term":
@@ -44,25 +45,45 @@ class Fit(NamedTuple):
     first_term: Floats  # for each entry of the first term, its share of its session's prediction
 
 
-@dataclass(frozen=True)
-class _Design:
-    """The sparse matrix X. scipy.sparse is not used, because of its import time."""
+class _Block(NamedTuple):
+    """Some entries of one term. They are views, so the design takes no memory of its own."""
 
     rows: Ints
     columns: Ints
     values: Floats
-    height: int
+    own: slice  # its term's columns, among all
+
+
+@dataclass(frozen=True)
+class _Design:
+    """The sparse matrix X. scipy.sparse is not used, because of its import time."""
+
+    terms: list[list[_Block]]
+    graded: Bools  # the other rows count as zero
     penalty: Floats  # for each column
 
+    def blocks(self) -> Iterator[_Block]:
+        return chain.from_iterable(self.terms)
+
     def times(self, coefficients: Floats) -> Floats:
-        return total(self.rows, self.values * coefficients.take(self.columns), self.height)
+        product = np.zeros(len(self.graded))
+        for rows, columns, values, own in self.blocks():
+            np.add.at(product, rows, values * coefficients[own].take(columns))
+        return product * self.graded
 
     def transposed_times(self, vector: Floats) -> Floats:
-        return total(self.columns, self.values * vector.take(self.rows), len(self.penalty))
+        """`vector` is zero where there is no grade."""
+        product = np.zeros(len(self.penalty))
+        for rows, columns, values, own in self.blocks():
+            np.add.at(product[own], columns, values * vector.take(rows))
+        return product
 
     def diagonal(self) -> Floats:
         """Of X'X + diag(penalty)."""
-        return total(self.columns, self.values**2, len(self.penalty)) + self.penalty
+        diagonal = self.penalty.copy()
+        for rows, columns, values, own in self.blocks():
+            np.add.at(diagonal[own], columns, values**2 * self.graded.take(rows))
+        return diagonal
 
 
 def fit(grades: Floats, terms: Sequence[Term]) -> Fit:
@@ -79,45 +100,47 @@ def fit(grades: Floats, terms: Sequence[Term]) -> Fit:
     """
     graded = ~np.isnan(grades)
     target = np.where(graded, grades - grades[graded].mean(), 0.0)
-    design, used = _design(terms, grades)
+    design = _design(terms, grades)
     diagonal = design.diagonal()
     coefficients = _conjugate_gradients(design, diagonal, target)
 
-    squares = design.values**2
-    leverage_odds = squares / np.maximum(diagonal[design.columns] - squares, TINY)  # h / (1 - h)
-    session_odds = total(design.rows, leverage_odds, design.height)
+    def leverage_odds(block: _Block) -> Floats:
+        """h / (1 - h), for each entry."""
+        squares = block.values**2 * graded[block.rows]
+        odds: Floats = squares / np.maximum(diagonal[block.own][block.columns] - squares, TINY)
+        return odds
+
+    session_odds = np.zeros(len(grades))
+    for block in design.blocks():
+        np.add.at(session_odds, block.rows, leverage_odds(block))
     fitted_residual = target - design.times(coefficients)
     residual = fitted_residual * (1 + np.minimum(session_odds, _MOST_LEVERAGE_ODDS))
 
-    fitted_shares = design.values * coefficients[design.columns]
-    shares = np.zeros(sum(len(term.session) for term in terms))
-    shares[used] = fitted_shares - leverage_odds * fitted_residual[design.rows]
-    return Fit(residual, shares[: len(terms[0].session)])
+    shares = []
+    for block in design.terms[0]:
+        fitted = block.values * coefficients[block.own][block.columns] * graded[block.rows]
+        shares.append(fitted - leverage_odds(block) * fitted_residual[block.rows])
+    return Fit(residual, np.concatenate(shares))
 
 
-def _design(terms: Sequence[Term], grades: Floats) -> tuple[_Design, Ints]:
-    """The terms side by side, in graded sessions, and which of all their entries that leaves."""
+def _design(terms: Sequence[Term], grades: Floats) -> _Design:
+    """The terms side by side."""
     graded = ~np.isnan(grades)
     variance = grades[graded].var() + TINY
-    columns = []
+    in_blocks = []
     penalties = []
     offset = 0
     for term in terms:
         width = int(term.column.max(initial=-1)) + 1
-        columns.append(term.column + offset)
+        in_blocks.append(list(_in_blocks(term, slice(offset, offset + width))))
         penalties.append(np.full(width, variance / term.spread**2))
         offset += width
-    rows = np.concatenate([term.session for term in terms])
-    values = np.concatenate([term.value for term in terms])
-    used = np.flatnonzero(graded[rows] & (values != 0))
-    design = _Design(
-        rows=rows[used],
-        columns=np.concatenate(columns)[used],
-        values=values[used],
-        height=len(grades),
-        penalty=np.concatenate(penalties),
-    )
-    return design, used
+    return _Design(in_blocks, graded, np.concatenate(penalties))
+
+
+def _in_blocks(term: Term, own: slice) -> Iterator[_Block]:
+    for part in blocks(len(term.session)):
+        yield _Block(term.session[part], term.column[part], term.value[part], own)
 
 
 def _conjugate_gradients(design: _Design, diagonal: Floats, target: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifecycle.evidence.statistics.arrays import TINY, as_groups, group_mean, tally
+from lifecycle.evidence.statistics.arrays import TINY, as_groups, total
 from lifecycle.workspace.coins import Floats
 
 # These set only the precision of the sums and of the search.
@@ -20,11 +20,14 @@ class Shape(NamedTuple):
     curvature: Floats  # K(t) / (t^2 / 2) at each point of the grid; 1 for a normal distribution
 
 
-def shape_of(residuals: Floats) -> Shape:
-    standard = (residuals - residuals.mean()) / max(residuals.std(), TINY)
+def shape_of(residuals: Floats, repeats: Floats) -> Shape:
+    """`repeats` says how often each counts: a session's, once for each of its coins."""
+    residuals, repeats = residuals[repeats > 0], repeats[repeats > 0]
+    centred = residuals - np.average(residuals, weights=repeats)
+    standard = centred / max(np.sqrt(np.average(centred**2, weights=repeats)), TINY)
     bins = as_groups(np.round(standard * _BINS_IN_A_DEVIATION))
-    shares = tally(bins) / len(bins)
-    points = group_mean(bins, standard)
+    shares = total(bins, repeats) / repeats.sum()
+    points = total(bins, standard * repeats) / total(bins, repeats)
     cumulant = np.logaddexp.reduce(np.outer(_GRID, points) + np.log(shares), axis=1)
     return Shape(cumulant / (_GRID**2 / 2))
 

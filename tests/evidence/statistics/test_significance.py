@@ -11,10 +11,12 @@ from lifecycle.evidence.statistics.skew import corrected_z, shape_of
 def test_skew_is_not_taken_for_significance():
     rng = np.random.default_rng(2)
     centred = np.r_[np.full(4, -0.8), np.full(16, 0.2)]
-    assert corrected_z(3.0, centred, shape_of(rng.normal(size=20000))) == pytest.approx(
-        3.0, abs=0.1
+    assert corrected_z(
+        3.0, centred, shape_of(rng.normal(size=20000), np.ones(20000))
+    ) == pytest.approx(3.0, abs=0.1)
+    assert (
+        corrected_z(4.0, centred, shape_of((rng.random(20000) < 0.97) * 1.0, np.ones(20000))) < 2.8
     )
-    assert corrected_z(4.0, centred, shape_of((rng.random(20000) < 0.97) * 1.0)) < 2.8
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
