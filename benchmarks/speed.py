@@ -163,7 +163,9 @@ def repeat_on_the_branch(root: Path) -> None:
     shutil.rmtree(root / "state")
     paths = git("ls-tree", "-r", "--name-only", "lesson-logs").decode().split()
     files = {path: git("show", f"lesson-logs:{path}") for path in paths}
-    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=root, stdin=subprocess.PIPE) as to:
+    # With no deltas, since real files are no near copies of each other.
+    command = ["git", "fast-import", "--quiet", "--depth=0"]
+    with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE) as to:
         to.stdin.write(
             f"commit {LOGS}\ncommitter S <s@example.invalid> 1785200000 +0000\n"
             f"data 4\nCopy\nfrom {LOGS}^0\n".encode()

@@ -152,10 +152,13 @@ def _dimensions(row: dict[str, Any]) -> dict[str, float]:
     if not isinstance(written, dict):
         raise ValueError("'grades' is not an object")
     dimensions = {}
-    for name, value in [*written.items(), ("llm_judge_score", row.get("llm_judge_score"))]:
+    for name, value in written.items():
         number = _number(value)
         if number is not None:
             dimensions[sys.intern(name.lower())] = number
+    judged = _number(row.get("llm_judge_score"))
+    if judged is not None:
+        dimensions["llm_judge_score"] = judged
     return dimensions
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from lifecycle.text import folded
 from lifecycle.workspace.coins import Bools, Floats, Ints, Timeline
 from lifecycle.workspace.events import Form
-from lifecycle.workspace.log_table import Log
+from lifecycle.workspace.log_table import Context, Log, Numbering
 from lifecycle.workspace.metrics import MAIN
 from lifecycle.workspace.records import LABELS, Record
 from lifecycle.workspace.times import DAY, Window
@@ -24,6 +24,9 @@ class Factor(NamedTuple):
         names = sorted(set(values))
         code = {name: number for number, name in enumerate(names)}
         return cls(np.fromiter(map(code.__getitem__, values), np.intp, len(values)), names)
+
+    def at(self, rows: Ints) -> "Factor":
+        return Factor(self.codes[rows], self.names)
 
     def values(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]
@@ -78,8 +81,11 @@ class Sessions:
     @cached_property
     def any_category(self) -> Factor:
         """The planned category, else the inferred one, which is a result: for observation only."""
-        pairs = zip(self.planned_category.values(), self.labels["category"].values(), strict=True)
-        return Factor.of([planned or inferred for planned, inferred in pairs])
+        planned, inferred = self.planned_category, self.labels["category"]
+        width = len(inferred.names)
+        distinct, pair = np.unique(planned.codes * width + inferred.codes, return_inverse=True)
+        names = [planned.names[code // width] or inferred.names[code % width] for code in distinct]
+        return Factor.of(names).at(pair)
 
     @cached_property
     def strata(self) -> Ints:
@@ -128,17 +134,16 @@ def _in_window(starts: dict[str, float], window: Window) -> list[str]:
 def _labels(ids: list[str], records: list[Record | None], log: Log) -> dict[str, Factor]:
     """What the recorder logged at the time outranks the record."""
     unknown = ("",) * len(LABELS)
-    rows = [record.labels if record else unknown for record in records]
-    columns = {}
-    for position, name in enumerate(LABELS):
-        columns[name] = [row[position] for row in rows]
-    for row, session in enumerate(ids):
-        context = log.contexts.get(session)
-        if context:
-            for name, value in zip(context._fields, context, strict=True):
-                if value:
-                    columns[name][row] = folded(value).strip()
-    return {name: Factor.of(values) for name, values in columns.items()}
+    distinct: Numbering[tuple[tuple[str, ...], Context | None]] = Numbering()
+    written = (record.labels if record else unknown for record in records)
+    pairs = zip(written, map(log.contexts.get, ids), strict=True)
+    pair_of_session = np.fromiter(distinct.numbers(pairs), np.intp, len(ids))
+    rows = []
+    for labels, context in distinct:
+        logged = context._asdict() if context else {}
+        known = {name: folded(value).strip() for name, value in logged.items() if value}
+        rows.append(dict(zip(LABELS, labels, strict=True)) | known)
+    return {name: Factor.of([row[name] for row in rows]).at(pair_of_session) for name in LABELS}
 
 
 def _columns(rows: list[dict[str, float]], *, always: list[str]) -> dict[str, Floats]:
