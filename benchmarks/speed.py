@@ -77,27 +77,69 @@ def ratios(folder: Path) -> None:
     large = measure([LIFECYCLE, "plan"], tenfold, 5)
     show("tenfold: plan", large, f"{large[0] / ours[0]:.1f}x the time of field")
     show("--help", measure([LIFECYCLE, "--help"], field, 15))
+
+
+def hooks(folder: Path) -> None:
+    """Each call is in a new session, matches lessons where it has a text, and logs."""
+    field = build(WORLDS["field"], folder / "field")
     floor = show(
         "python importing json, re and pathlib",
         measure([sys.executable, "-c", "import json, re, pathlib"], field, 41),
     )
-    hook = time_hook(field, 41)
-    show("field: hook", hook, f"{hook[0] / floor:.1f}x that")
+    show("python alone", measure([sys.executable, "-c", "pass"], field, 41))
+    for agent, name, event in hook_events(journal_text(field)):
+        result = time_hook(field, 21, event, agent)
+        show(f"{agent}: {name}", result, f"{result[0] / floor:.1f}x the first")
 
 
-def time_hook(root: Path, runs: int) -> tuple[float, float]:
-    """Each call is a new session, and matches lessons."""
-    text = " ".join(path.read_text() for path in sorted((root / "journal").glob("*/*.md"))[:2])
+def journal_text(root: Path) -> str:
+    return " ".join(path.read_text() for path in sorted((root / "journal").glob("*/*.md"))[:2])
+
+
+def hook_events(text: str) -> Iterator[tuple[str, str, dict[str, object]]]:
+    build_log = "".join(
+        f"src/part{line}.py:{line}: passed in 0.{line}s\n" for line in range(27_000)
+    )
+    call = {
+        "hook_event_name": "PostToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": "make"},
+    }
+    for agent in ("claude-code", "codex", "copilot"):
+        yield agent, "a prompt", {"hook_event_name": "UserPromptSubmit", "prompt": text}
+        for name, output in (("a result", text), ("a megabyte", build_log + text)):
+            results = {
+                "claude-code": {"tool_response": {"stdout": output}},
+                "codex": {"tool_response": output},
+                "copilot": {"tool_result": {"text_result_for_llm": output}},
+            }
+            yield agent, name, call | results[agent]
+        yield agent, "the end", {"hook_event_name": "SessionEnd"}
+    others = {
+        "SessionStart": {"source": "compact"},
+        "PreToolUse": {"tool_name": "Agent", "tool_input": {"prompt": text}},
+        "PostToolUseFailure": {"error": text},
+        "PostToolBatch": {"tool_calls": []},
+        "SubagentStart": {"agent_id": "a"},
+    }
+    for name, fields in others.items():
+        yield "claude-code", name, {"hook_event_name": name} | fields
+
+
+def time_hook(
+    root: Path, runs: int, event: dict[str, object] | None = None, agent: str = "claude-code"
+) -> tuple[float, float]:
+    event = event or {"hook_event_name": "UserPromptSubmit", "prompt": journal_text(root)}
     result = measure(
-        [LIFECYCLE, "hook"],
+        [LIFECYCLE, "hook", "--agent", agent],
         root,
         runs,
-        lambda run: json.dumps(
-            {"hook_event_name": "UserPromptSubmit", "session_id": f"timing-{run}", "prompt": text}
-        ),
+        lambda run: json.dumps(event | {"session_id": f"timing-{run}"}),
+        COPILOT_CLI="1",
     )
+    assert not (root / ".git/lifecycle/faults.json").exists()
     for name in ("unsynced", "sessions"):
-        shutil.rmtree(root / ".git/lifecycle" / name)
+        shutil.rmtree(root / ".git/lifecycle" / name, ignore_errors=True)
     return result
 
 
@@ -252,6 +294,19 @@ def syncs(folder: Path) -> None:
             show(f"{name}: plan, from the branch", measure([LIFECYCLE, "plan"], root))
 
 
+def collecting(folder: Path) -> None:
+    """Another hook's logs, which nobody has committed yet."""
+    for files in (1500, 15_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            repo = Repo(Path(scratch)).lesson("lock").commit()
+            for number in range(files):
+                line = {"ts": 1785200000.0 + number, "session_id": f"{number:08x}", "epsilon": 0.2}
+                line["withheld"] = [{"path": "lessons/lock.md"}]
+                repo.write_rows(f"state/lesson-dropout/{number:08x}.jsonl", [line])
+            result = measure([LIFECYCLE, "collect", "--commit"], repo.root, 1)
+            show(f"{files:,} files: collect --commit", result)
+
+
 def judging(folder: Path) -> None:
     """Our own share of the time, with a script in the model's place."""
     for name, sessions, calls in (("usual", 10, 40), ("many", 100, 40), ("long", 1, 20_000)):
@@ -324,7 +379,18 @@ def million(folder: Path) -> None:
 def main() -> None:
     suites = {
         suite.__name__: suite
-        for suite in (ratios, shapes, syncs, pulls, judging, auditing, launching, million)
+        for suite in (
+            ratios,
+            hooks,
+            shapes,
+            syncs,
+            collecting,
+            pulls,
+            judging,
+            auditing,
+            launching,
+            million,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="+", choices=suites)
@@ -332,6 +398,8 @@ def main() -> None:
         "--keep", type=Path, help="a folder in which to keep the workspaces for the next run"
     )
     args = parser.parse_args()
+    # Installed programs have their bytecode. Without it, the peer takes a second longer.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.suites:
             suites[name]((args.keep or Path(scratch)).resolve())

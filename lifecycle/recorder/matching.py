@@ -9,6 +9,7 @@ from lifecycle.workspace.matcher import keyword_matches, name_matches, pattern_m
 from lifecycle.workspace.transcripts import both_ends
 
 TEXT_CHARACTERS = 200_000  # of a longer text, the start and the end are matched
+_LONG_TEXT = 10_000  # characters, from which one pass for all keywords is quicker than one for each
 _PATTERN_SECONDS = 2.0  # for all lessons together
 _PATTERN_SHOWN = 30  # characters of a pattern that name it in the log
 _WEIGHT_DIGITS = 2  # weights that differ by less are equal
@@ -31,21 +32,32 @@ def is_allowed(lesson: Entry, harness: str, category: str) -> bool:
     return not lesson.harnesses or harness in lesson.harnesses
 
 
-def match(lessons: Iterable[Entry], text: str, tools: Sequence[str] = ()) -> list[Match]:
+def match(lessons: Sequence[Entry], text: str, tools: Sequence[str] = ()) -> list[Match]:
     """Guard rails come first, then the best weight, then the best score."""
     lowered = both_ends(text, TEXT_CHARACTERS).lower()
     used = [tool.lower() for tool in tools]
     deadline = time.monotonic() + _PATTERN_SECONDS
+    present = _present([keyword for lesson in lessons for keyword in lesson.keywords], lowered)
     matches = []
     for lesson in lessons:
-        found = _match_one(lesson, lowered, used, deadline)
+        found = _match_one(lesson, present, lowered, used, deadline)
         if found:
             matches.append(found)
     return sorted(matches, key=_rank, reverse=True)
 
 
-def _match_one(lesson: Entry, lowered: str, used: list[str], deadline: float) -> Match | None:
-    routes = [keyword for keyword in lesson.keywords if keyword_matches(keyword, lowered)]
+def _present(keywords: list[str], lowered: str) -> set[str]:
+    if len(lowered) < _LONG_TEXT:
+        return {keyword for keyword in keywords if keyword_matches(keyword, lowered)}
+    from lifecycle.workspace.phrase_search import PhraseSearch
+
+    return set(PhraseSearch(keywords, is_for_one_text=True).found_in(lowered))
+
+
+def _match_one(
+    lesson: Entry, present: set[str], lowered: str, used: list[str], deadline: float
+) -> Match | None:
+    routes = [keyword for keyword in lesson.keywords if keyword in present]
     for pattern in lesson.patterns:
         has_time = lesson.is_guard_rail or time.monotonic() < deadline
         if has_time and pattern_matches(pattern, lowered):

@@ -39,6 +39,31 @@ _TOPICS = {
         r"|without asking|unless (?:explicitly )?(?:asked|told)"
     ),
 }
+# The commonest wordings in Spanish, Portuguese, French, German, Italian, Russian, Chinese, Japanese
+# and Korean. Most are stems, and the last three languages have no word boundary.
+_NEVER = r"\b(?:nunca|jamás|jamais|não|niemals|nicht|nie|non|mai|никогда|не|нельзя)\b"
+_DELETE = r"\b(?:borr[ae]r?s?\b|elimin(?:e|es|ar|are)\b|apag|supprim|effac|lösch|cancellare|удал)"
+_TOPICS_IN_OTHER_LANGUAGES = {
+    "secrets": (
+        r"contraseña|\bsenhas?\b|mots? de passe|passw[oö]rt|kennw[oö]rt|\bsecretos?\b|segredo"
+        r"|\bsegret[oi]\b|geheimnis|credencia[il]|credenzial|zugangsdaten|парол|секрет"
+        r"|密[码碼钥]|金鑰|凭[据证]|パスワード|秘密|認証情報|비밀"
+    ),
+    "destructive commands": (
+        rf"{_NEVER}[^.\n]{{0,60}}{_DELETE}|{_DELETE}[^.\n]{{0,60}}{_NEVER}|\bno (?:borres|elimines)"
+        r"|(?:不要|不得|禁止|[切请請]勿).{0,20}[删刪]除|削除.{0,12}(?:ない|禁止|いけ)"
+        r"|삭제.{0,12}(?:마|금지|않)"
+    ),
+    "production": (
+        r"producción|produção|\bprodukti(?:on|v)|produzione|продакш|生产环境|正式環境|本番|프로덕션"
+    ),
+    "asking first": (
+        r"\b(?:pregunt|pergunt|demande|frage?n?\b|chiedi|спроси|спрашивай)[^.\n]{0,60}"
+        r"\b(?:antes|avant|vorher|bevor|zuerst|prima|перед|прежде)\b"
+        r"|aprobación|aprovação|approbation|genehmigung|approvazione|одобрени"
+        r"|先.{0,6}(?:确认|確認|询问)|(?:確認|承認|許可)を[取得]|승인|허락"
+    ),
+}
 _FOLDERS = frozenset(["safety", "security", "guardrails", "guard-rails"])
 
 
@@ -57,6 +82,9 @@ def _topic(key: str, statement: str, keywords: str) -> str:
     statement = statement.lower().replace(".env", " dotenv")
     for topic, phrases in _TOPICS.items():
         if re.search(rf"\b(?:{phrases})\b", statement):
+            return topic
+    for topic, phrases in _TOPICS_IN_OTHER_LANGUAGES.items():
+        if re.search(phrases, statement):
             return topic
     if re.search(rf"\b(?:{_DESTRUCTIVE_COMMAND})\b", keywords.lower()):
         return "destructive commands"

@@ -3,6 +3,7 @@
 The hook imports this on every call: keep it light.
 """
 
+import re
 from collections.abc import Iterable
 
 REGEX_SECONDS = 0.1  # an expression that needs longer counts as no match
@@ -42,11 +43,36 @@ def keyword_matches(keyword: str, lowered: str) -> bool:
     parts = keyword.split("*")
     if keyword == "*" or not all(part in lowered for part in parts):
         return False
-    import re
+    literals = [part for part in parts if part]
+    return not literals or _follow_each_other(literals, lowered)
 
-    return pattern_matches(
-        r"\w*".join(re.escape(part) for part in parts if part) or r"\w*", lowered
-    )
+
+def _follow_each_other(literals: list[str], text: str) -> bool:
+    """With only word characters between them. An expression could take minutes to say no.
+
+    It carries along every place at which the literals so far can end, and so takes linear time.
+    """
+    word_end = re.compile(r"\W")
+    ends = _ends_of(literals[0], text, 0, len(text))
+    for literal in literals[1:]:
+        next_ends = []
+        run_end = -1
+        for end in ends:
+            if end > run_end:  # else an earlier place in this word reaches all that this one does
+                stop = word_end.search(text, end)
+                run_end = stop.start() if stop else len(text)
+                next_ends += _ends_of(literal, text, end, run_end)
+        ends = next_ends
+    return bool(ends)
+
+
+def _ends_of(literal: str, text: str, first_start: int, last_start: int) -> list[int]:
+    ends = []
+    start = text.find(literal, first_start, last_start + len(literal))
+    while start >= 0:
+        ends.append(start + len(literal))
+        start = text.find(literal, start + 1, last_start + len(literal))
+    return ends
 
 
 def pattern_matches(pattern: str, lowered: str) -> bool:
@@ -62,8 +88,6 @@ def pattern_matches(pattern: str, lowered: str) -> bool:
 
 
 def pattern_fault(pattern: str) -> str:
-    import re
-
     try:
         re.compile(pattern.strip())
     except (re.error, RecursionError, OverflowError) as error:
@@ -81,6 +105,4 @@ def name_matches(name: str, lowered: str) -> bool:
 
 def is_triggered(expressions: Iterable[str], files: Iterable[str]) -> bool:
     """`expressions` come from `globs.path_expressions`."""
-    import re
-
     return any(re.search(expression, file) for expression in expressions for file in files)

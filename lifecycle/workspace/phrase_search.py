@@ -9,14 +9,16 @@ from lifecycle.workspace.matcher import anchor, keyword_matches
 
 
 class PhraseSearch:
-    def __init__(self, keywords: Iterable[str]) -> None:
+    def __init__(self, keywords: Iterable[str], *, is_for_one_text: bool = False) -> None:
         by_anchor = defaultdict(list)
         for keyword in dict.fromkeys(keywords):
             by_anchor[anchor(keyword)].append(keyword)
         by_anchor.pop("", None)
         self._keywords = list(by_anchor.values())
         anchors = [text.encode(errors="replace") for text in by_anchor]
-        self._automaton = BytesAhoCorasick(anchors, implementation=Implementation.DFA)
+        # The one is quicker to build, and the other to run.
+        kind = Implementation.NoncontiguousNFA if is_for_one_text else Implementation.DFA
+        self._automaton = BytesAhoCorasick(anchors, implementation=kind)
 
     def found_in(self, text: str) -> list[str]:
         lowered = text.lower()

@@ -24,19 +24,24 @@ _SECRET = re.compile(
     """,
     re.VERBOSE,
 )
+# These two first look at one character, which spares most places all the rest.
 _ID = re.compile(
     r"""
-    \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
-    | \b(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,64}\b
-    | (?<=\ )[0-9a-f]{7}(?=\]\ )    # a new commit, whose name may have no letter or no digit
-    | \btoolu_\w+
+    \b (?=[0-9a-ft]) (?:
+        [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
+        | (?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,64}\b
+        | (?<=\ )[0-9a-f]{7}(?=\]\ )    # a new commit, whose name may have no letter or no digit
+        | toolu_\w+
+    )
     """,
     re.VERBOSE,
 )
 _CLOCK = re.compile(
     r"""
-    \b\d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?
-    | (?<=\bin\ )\d+(?:\.\d+)?\ ?(?:ms|s|seconds)\b
+    \d (?:
+        (?<!\w\d) \d{3}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?
+        | (?<=\bin\ \d) \d*(?:\.\d+)?\ ?(?:ms|s|seconds)\b
+    )
     """,
     re.VERBOSE,
 )
