@@ -17,16 +17,15 @@ def end_session(index: Index, session: Session, *, agent_trusts: bool = False) -
     memory = _note_end(index, session)
     if index.settings.grader:
         _grade(index.root, session, memory, trusted=trusted)
-    _leave_the_rest(index, memory, ["--trusted"] if trusted else [])
+    _leave_the_rest(index, memory, may_judge=trusted)
 
 
 def end_session_at_once(index: Index, session: Session, *, asks_judge: bool = True) -> None:
     """For an agent that cannot wait for the grader either."""
     memory = _note_end(index, session)
-    options = ["--trusted"] if asks_judge and is_trusted(index.root) else []
-    if index.settings.grader and memory.is_logged:
-        options.append(f"--ungraded={session.id}")
-    _leave_the_rest(index, memory, options)
+    ungraded = session.id if index.settings.grader and memory.is_logged else ""
+    may_judge = asks_judge and is_trusted(index.root)
+    _leave_the_rest(index, memory, may_judge=may_judge, ungraded=ungraded)
 
 
 def grade_session(root: str, session_id: str) -> None:
@@ -55,10 +54,10 @@ def _grade(root: str, session: Session, memory: Memory, *, trusted: bool) -> Non
         run_grader(root, session, memory)
 
 
-def _leave_the_rest(index: Index, memory: Memory, options: list[str]) -> None:
-    """`options` are those of `lifecycle judge`, which syncs when it is done."""
-    if memory.transcript or any(option.startswith("--ungraded") for option in options):
-        _in_background(index.root, "judge", *options)
+def _leave_the_rest(index: Index, memory: Memory, *, may_judge: bool, ungraded: str = "") -> None:
+    if memory.transcript or ungraded:  # it syncs when it is done
+        trust = ["--trusted"] if may_judge else []
+        _in_background(index.root, "judge", f"--ungraded={ungraded}", *trust)
     elif index.settings.sync:
         _in_background(index.root, "sync")
 

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -22,7 +21,13 @@ def meanwhile(work: Callable[[], Result], *, is_long: bool) -> Iterator[Callable
         yield work
         return
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=_send, args=(work, sender))
+
+    def send() -> None:
+        receiver.close()  # or this would wait for ever if we were killed
+        with suppress(Exception, KeyboardInterrupt):
+            sender.send(work())
+
+    process = multiprocessing.get_context("fork").Process(target=send)
     process.start()
     sender.close()
 
@@ -45,8 +50,3 @@ def _can_fork() -> bool:
     if sys.platform != "linux" or multiprocessing.current_process().daemon:
         return False
     return len(os.sched_getaffinity(0)) > 1
-
-
-def _send(work: Callable[[], object], sender: Connection) -> None:
-    with suppress(Exception, KeyboardInterrupt):
-        sender.send(work())
