@@ -162,7 +162,9 @@ class Analysis:
             effects = self.effects(metric)
             sessions = self.workspace.sessions
             matches = self.workspace.matches
-            is_current = sessions.time[matches.session] >= effects.since[matches.lesson]
+            is_current = (
+                matches.session >= sessions.time.searchsorted(effects.since)[matches.lesson]
+            )
             is_graded = ~np.isnan(effects.grades)[matches.session]
             shown = matches.pairs(matches.shown & is_current & is_graded)
             self._columns[metric] = _Columns(

@@ -23,6 +23,7 @@ from lifecycle.workspace.unsynced import Kind
 EXPORTS = (
     "recorded"  # the folder, within each of the tree's log folders, that `collect --commit` writes
 )
+_ROWS_AT_ONCE = 20_000  # so that a long backlog is never in memory as a whole
 
 
 def gather(root: str, config: Config, ledger: Ledger, sources: Sequence[str] = ()) -> int:
@@ -50,6 +51,9 @@ class _Copier:
                 self.bookmarks.sessions.add(str(line.session_id))
                 if file.name not in self._already_shared:
                     rows.append(self.censor.line(line))
+            if len(rows) > _ROWS_AT_ONCE:
+                unsynced.append(self.root, kind, rows)
+                rows = []
         self._store(kind, rows)
 
     def copy_grades(self) -> None:

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -36,6 +36,7 @@ class Censor:
         self._root = root
         self._config = config
         self._public_paths: dict[str, str] = {}
+        self._shared_entry = cache(self._entry)
 
     def line(self, line: Dropout | Injection) -> Row:
         line = replace(line, session_id=public_id(str(line.session_id)))
@@ -93,7 +94,7 @@ class Censor:
         return _Journal("", "")
 
     def _entries(self, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
-        return tuple(map(self._entry, entries))
+        return tuple(map(self._shared_entry, entries))
 
     def _entry(self, entry: Entry) -> Entry:
         path = self.shared_path(entry.path)

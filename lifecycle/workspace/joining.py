@@ -31,11 +31,20 @@ def join(
             )
         if record.id:
             by_record_id[record.id] = session
+        _share_the_name(record, session)
         earlier = joined.get(session)
         if earlier and not record.may_correct:
             _note_repeat(earlier, record, ledger)
         joined[session] = _merge(earlier, record) if earlier else record
     return joined
+
+
+def _share_the_name(record: Record, session: str) -> None:
+    """One string serves for all, as there may be a million."""
+    if record.id == session:
+        record.id = session
+    if record.transcript == session:
+        record.transcript = session
 
 
 def _by_unique_name(public_ids: Mapping[str | int, str]) -> dict[str, str]:

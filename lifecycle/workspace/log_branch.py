@@ -23,7 +23,7 @@ QUIET_FETCH = (
     "--force",
     "--no-auto-gc",
 )
-_BYTES_AT_ONCE = 32 * MIB
+_BYTES_AT_ONCE = 8 * MIB
 
 Lines = dict[str, list[bytes]]  # by folder on the branch
 

@@ -93,7 +93,7 @@ def measure_effects(
     model = fit_model(sessions, grades, matches)
     lesson = model.coins.lesson
     since = _counting_since(model, sessions, restarts)
-    counted = sessions.time[model.coins.session] >= since[lesson]
+    counted = model.coins.session >= sessions.time.searchsorted(since)[lesson]
     rows = [own[counted[own]] for own in rows_by_group(lesson, len(since))]
     contrasts = _widened_for_skew(model.contrast(counted, lesson, len(since)), model, rows)
     return Effects(metric, sessions, grades, matches, model, since, counted, rows, contrasts, works)

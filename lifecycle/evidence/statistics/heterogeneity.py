@@ -55,7 +55,8 @@ def split(effects: Effects, slice_of_session: Ints, slices: int) -> Split:
     """
     coins = effects.model.coins
     table = (effects.size, slices)
-    cell_of_coin = coins.lesson * slices + slice_of_session[coins.session]
+    cell_of_coin = slice_of_session[coins.session]
+    cell_of_coin += coins.lesson * slices
     cells = effects.model.contrast(effects.counted, cell_of_coin, effects.size * slices)
     usable = cells.measured & (cells.smaller_arm >= _LEAST_PER_ARM)
 

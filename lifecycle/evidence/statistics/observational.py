@@ -63,8 +63,8 @@ def leave_one_out(
     shown = Pairs(picked(shown.session, is_usable), picked(shown.lesson, is_usable))
     everyone = int(usable.sum())
     with_it = tally(shown.lesson, size)
-    centred = grades[shown.session] - grades[usable].mean()
-    raw_delta = ratio(total(shown.lesson, centred, size), with_it * (1 - with_it / everyone))
+    excess = total(shown.lesson, (grades - grades[usable].mean())[shown.session], size)
+    raw_delta = ratio(excess, with_it * (1 - with_it / everyone))
     delta, error, information = _within_categories(sessions, grades, usable, shown, size)
 
     is_enough = np.minimum(with_it, everyone - with_it) >= _LEAST_SESSIONS
@@ -99,14 +99,15 @@ def _within_categories(
     freedom = max(usable.sum() - (category.max() + 1) - 1, 1)
     pooled_variance = np.maximum((centred**2).sum() - delta**2 * information, 0) / freedom
     own_residuals = demean(cells.of_match, centred[shown.session])
-    own_variance = group_mean(shown.lesson, own_residuals**2, size)
+    own_variance = group_mean(shown.lesson, np.square(own_residuals, out=own_residuals), size)
     variance = np.maximum(np.maximum(own_variance, pooled_variance), TINY)
     return delta, np.sqrt(ratio(variance, information)), information
 
 
 def _cells(shown: Pairs, group_of_session: Ints) -> _Cells:
     groups = int(group_of_session.max()) + 1
-    pairs = shown.lesson * groups + group_of_session[shown.session]
+    pairs = group_of_session[shown.session]
+    pairs += shown.lesson * groups
     counts = np.bincount(pairs)
     distinct = np.flatnonzero(counts)
     of_match = (np.cumsum(counts > 0) - 1)[pairs]
