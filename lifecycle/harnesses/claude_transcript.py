@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from lifecycle.recorder.conduct import Conduct, Step, input_text, read_rows, tokens_of
+from lifecycle.recorder.conduct import Conduct, Step, call_step, read_rows, tokens_of
 from lifecycle.workspace.transcripts import is_refusal, own_text
 
 _WRITING_TOOLS = ("Edit", "MultiEdit", "Write")  # their results only say that they worked
@@ -77,7 +77,7 @@ class _Reader:
         if block.get("type") == "tool_use":
             if str(block.get("id")) not in self.calls:
                 self.calls[str(block.get("id") or len(steps))] = len(steps)
-                steps.append(_call(block))
+                steps.append(call_step(block.get("name"), block.get("input")))
         elif block.get("type") == "tool_result":
             position = self.calls.get(str(block.get("tool_use_id")))
             if position is not None:
@@ -88,13 +88,6 @@ class _Reader:
             text = own_text(block.get("text")).strip()
             if text:
                 steps.append(Step("user" if row["type"] == "user" else "agent", text))
-
-
-def _call(block: dict[str, Any]) -> Step:
-    arguments = block.get("input")
-    if isinstance(arguments, dict) and "command" in arguments:
-        arguments = {"command": arguments["command"]}  # the rest only describes it
-    return Step("call", input_text(arguments), tool=str(block.get("name")))
 
 
 def _with_result(call: Step, block: dict[str, Any]) -> Step:

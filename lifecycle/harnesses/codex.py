@@ -16,7 +16,7 @@ from lifecycle.recorder import delivery
 from lifecycle.recorder.index import load_index
 from lifecycle.recorder.moments import Compacted, Continued, Inherited, Moment, Text, record
 from lifecycle.recorder.session import MAIN_AGENT, Session, planned_category
-from lifecycle.workspace.transcripts import CLAUDE_HEADING, lessons_in, tool_text
+from lifecycle.workspace.transcripts import CLAUDE_HEADING, lessons_in, skills_read_in, tool_text
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
@@ -346,11 +346,9 @@ class _Thread:
         self._call(call["call_id"], call["name"], arguments)
 
     def _call(self, name: str, tool: str, arguments: Row) -> None:
-        """It lists skills for the model to read."""
         self._reading.call(name, tool, arguments)
-        command = str(arguments.get("command"))
-        if tool != "apply_patch" and "/SKILL.md" in command:
-            self._reading.visit.invoked.update(re.findall(r"([\w.-]+)/SKILL\.md", command))
+        if tool != "apply_patch":
+            self._reading.visit.invoked.update(skills_read_in(str(arguments.get("command"))))
 
     def _on_output(self, name: str, output: str) -> None:
         preamble = re.match(self.PREAMBLE, output)

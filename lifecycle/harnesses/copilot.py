@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses import claude_files, claude_settings, hooked
-from lifecycle.harnesses.hook_settings import Hook, command_for, is_ours
+from lifecycle.harnesses.hook_settings import Hook, command_for, is_ours, read_settings
 from lifecycle.harnesses.interface import Check, Event, Installation
 from lifecycle.recorder import delivery
 from lifecycle.recorder.index import Index, load_index
@@ -219,8 +219,6 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
 
 
 def check(root: str, config: Config) -> Iterator[Check]:
-    from lifecycle.harnesses.hook_settings import read_settings
-
     path = from_the_top(root, SETTINGS)
     file = read_settings(SETTINGS, os.path.join(root, path))
     if file.text is None:

@@ -7,10 +7,9 @@ from typing import Any
 import msgspec
 
 from lifecycle.recorder.visit import Visit, decoded_rows
-from lifecycle.workspace.transcripts import GPTME_HEADING, own_text
+from lifecycle.workspace.transcripts import GPTME_HEADING, own_text, skills_read_in
 
 _PATH = re.compile(r"(?m)^\*Path: (.+)\*$")
-_SKILL_FILE = re.compile(r"([\w.-]+)/SKILL\.md")
 
 
 class _Metadata(msgspec.Struct):
@@ -42,8 +41,7 @@ def read_visit(transcript: str, on_text: Callable[[str], None] | None) -> Visit:
         if message.role == "assistant":
             if message.metadata and not visit.model:
                 visit.model = str(message.metadata.model or "")
-            if "/SKILL.md" in text:  # it lists skills for the model to read
-                visit.invoked.update(_SKILL_FILE.findall(text))
+            visit.invoked.update(skills_read_in(text))
         if on_text:
             on_text(text)
     visit.set_times(first, last, transcript)

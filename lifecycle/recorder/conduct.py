@@ -54,6 +54,13 @@ def read_rows(path: str) -> Iterator[dict[str, Any]]:
                 yield row
 
 
+def call_step(tool: object, arguments: object) -> Step:
+    """`arguments` go by Claude Code's names."""
+    if isinstance(arguments, dict) and "command" in arguments:
+        arguments = {"command": arguments["command"]}  # the rest only describes it
+    return Step("call", input_text(arguments), tool=str(tool))
+
+
 def input_text(arguments: object) -> str:
     """A call's arguments as lines of text, those of one line first, so that a cut spares them."""
     if not isinstance(arguments, dict):

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from lifecycle.recorder.conduct import Conduct, Step, input_text, read_rows
+from lifecycle.recorder.conduct import Conduct, Step, call_step, read_rows
 from lifecycle.recorder.visit import Visit, decoded_rows
 from lifecycle.workspace.transcripts import lessons_in, tool_text, without_harness_text
 
@@ -60,11 +60,9 @@ class Reading:
     def call(self, name: str, tool: str, arguments: object) -> None:
         """`name` is the call's id, and `arguments` go by Claude Code's names."""
         self._match(tool_text(arguments))
-        if isinstance(arguments, dict) and "command" in arguments:
-            arguments = {"command": arguments["command"]}  # the rest only describes it
         if self._keeps_steps:
             self._open_calls[name] = len(self.conduct.steps)
-            self._add(Step("call", input_text(arguments), tool=str(tool)))
+            self._add(call_step(tool, arguments))
 
     def result(self, name: str, text: str, *, failed: bool, reaches_hooks: bool = True) -> None:
         if reaches_hooks:

@@ -28,9 +28,6 @@ class Factor(NamedTuple):
     def at(self, rows: Ints) -> "Factor":
         return Factor(self.codes[rows], self.names)
 
-    def values(self) -> list[str]:
-        return [self.names[code] for code in self.codes.tolist()]
-
 
 @dataclass
 class Sessions:

@@ -58,6 +58,11 @@ def _what_a_patch_adds(patch: str) -> str:
     return "\n".join(re.findall(r"(?m)^(?:\+|\*\*\* \w+ File: )(.*)", patch))
 
 
+def skills_read_in(call: str) -> list[str]:
+    """gptme and Codex list skills for the model to read, and have no tool that calls one."""
+    return re.findall(r"([\w.-]+)/SKILL\.md", call) if "/SKILL.md" in call else []
+
+
 def lessons_in(context: str) -> list[str]:
     """The paths of those that a hook injected."""
     return re.findall(r"(?m)^\*Source: ([^*\n]+)\*", context.partition(CLAUDE_HEADING)[2])
