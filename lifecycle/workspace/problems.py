@@ -32,6 +32,7 @@ class Ledger:
     dropped: Counter[str] = field(default_factory=Counter)
     flawed: int = 0  # rows that were used in part
     _problems: list[Problem] = field(default_factory=list)
+    _named: list[tuple[str, str, int, str]] = field(default_factory=list)  # as given to `drop`
 
     def add(self, severity: Severity, message: str) -> None:
         self._problems.append(Problem(severity, message))
@@ -41,10 +42,11 @@ class Ledger:
         return Ledger(self.quotable)
 
     def take(self, part: "Ledger") -> None:
+        """Its rows, read and dropped. The limit on those that are named holds for all parts."""
         self.read += part.read
-        self.dropped += part.dropped
-        self.flawed += part.flawed
-        self._problems += part._problems
+        for named in part._named:
+            self.drop(*named)
+        self.dropped += part.dropped - Counter(kind for kind, *_ in part._named)
 
     def may_quote(self, file: str) -> bool:
         return self.quotable is None or file in self.quotable
@@ -54,6 +56,7 @@ class Ledger:
         is_harmless = kind == "duplicate"
         if self.dropped[kind] > (1 if is_harmless else _LINES_NAMED):
             return
+        self._named.append((kind, file, line, cause))
         if not self.may_quote(file):
             cause = f"it is {kind}"
         severity = Severity.NOTE if is_harmless else Severity.WARNING

@@ -254,3 +254,11 @@ def test_counts_equal_the_true_first_coins_of_a_hook_that_flips_at_every_event(r
     repo.write_rows(DROPOUT, dropout).write_rows(RECORDS, records)
     findings = repo.write_rows("state/lesson-trajectories/a.jsonl", trajectories).findings()
     assert {(name, arm): findings[name][arm] for name, arm in truth} == truth
+
+
+def test_twenty_broken_lines_are_named_in_all_and_every_one_is_counted(repo):
+    for folder in ("lesson-dropout", "lesson-trajectories", "lesson-grades"):
+        repo.write(f"state/{folder}/a.jsonl", "{\n" * 25)
+    ledger = load_workspace(str(repo.root), Window()).ledger
+    assert sum("was skipped" in problem.message for problem in ledger.problems) == 20
+    assert (ledger.read, ledger.dropped["broken"]) == (75, 75)
