@@ -254,7 +254,7 @@ class _Thread:
     # What it puts before a tool's output. Some of that is random.
     PREAMBLE = r"(?:(?:Chunk ID|Wall time|Process|Original token|Exit code|Script)\b.*\n)+Output:\n"
     FAILURE = r"(?m)^(?:Script failed|(?:Process exited with code|Exit code:) -?[1-9]\d*)$"
-    FAILED_PATCH = "apply_patch verification failed"
+    FAILED_PATCH = r"(?:\A|Script error:\n)apply_patch verification failed"
     SCRIPT_TOOL = "exec"
     TOOLS_WITH_ROWS = frozenset(["exec_command", "write_stdin", "apply_patch"])
 
@@ -353,8 +353,10 @@ class _Thread:
     def _on_output(self, name: str, output: str) -> None:
         preamble = re.match(self.PREAMBLE, output)
         text = output[preamble.end() :] if preamble else output
-        is_failed_patch = self.FAILED_PATCH in text
-        failed = is_failed_patch or bool(preamble and re.search(self.FAILURE, preamble[0]))
+        failed = bool(preamble and re.search(self.FAILURE, preamble[0]))
+        # After a preamble that tells of no failure, those words are something that was printed.
+        is_failed_patch = (failed or not preamble) and bool(re.search(self.FAILED_PATCH, text))
+        failed |= is_failed_patch
         if name in self._scripts:
             script = self._scripts.pop(name)
             tools = set(re.findall(r"\btools\.(\w+)", script))

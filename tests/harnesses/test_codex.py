@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from lifecycle.harnesses.codex import read_conduct, read_visit
 from tests.support.agents import CODEX
 from tests.support.hooked import Codex, OlderCodex, says, session_in
 from tests.support.judge_command import MARKS
@@ -119,3 +120,17 @@ def test_the_judge_starts_none_of_the_users_servers(machine, repo, provider):
     assert json.loads(run.output) == MARKS
     assert ("luna" in json.loads(run.sent("judge")[0])["model"]) == (provider == "OpenAI")
     assert not (repo.root / "ran").exists()
+
+
+@pytest.mark.parametrize("kind", [Codex, OlderCodex])
+def test_a_patch_that_fails_is_told_from_a_command_that_prints_its_words(codex):
+    printing = codex.shell("echo apply_patch verification $(echo failed) once")
+    codex.begin().say("Go", main=[[printing], [codex.replace("absent.txt", "a", "b")]])
+    [transcript] = map(str, codex.machine.home.glob(".codex/sessions/*/*/*/*"))
+    calls = [step for step in read_conduct(transcript).steps if step.kind == "call"]
+    assert [call.failed for call in calls] == [False, True]
+    matched = []
+    read_visit(transcript, matched.append)
+    assert [text for text in matched if "verification failed" in text] == [
+        "apply_patch verification failed once\n"
+    ]
