@@ -147,6 +147,7 @@ def _with_progress(results: "Iterator[Result]", total: int) -> "Iterator[Result]
 
 def _after_a_session(root: str, config: "Config", *, trusted: bool) -> None:
     """Nobody reads what this prints, so `doctor` is told of a fault."""
+    from lifecycle.harnesses.registry import may_be_judged_unasked
     from lifecycle.recorder.faults import noting_faults
     from lifecycle.recorder.judge.backlog import finished_sessions
     from lifecycle.recorder.judge.run import lock_file
@@ -160,7 +161,11 @@ def _after_a_session(root: str, config: "Config", *, trusted: bool) -> None:
             sessions = finished_sessions(root, {}, presume_over=False)
             judging.count(sessions)
             if trusted and config.recorder.judge_command:
-                due = [session for session in sessions if not session.is_resting]
-                list(judging.judge(_chosen(due, regrade=False), regrade=False))
+                due = [
+                    session
+                    for session in _chosen(sessions, regrade=False)
+                    if not session.is_resting and may_be_judged_unasked(session.transcript)
+                ]
+                list(judging.judge(due, regrade=False))
     if config.recorder.sync:
         sync_unless_queued(root, config)

@@ -52,6 +52,7 @@ TITLE = "Claude Code"
 PROGRAM = "claude"
 LOADS_NATIVES = True
 INJECTION_HEADING = CLAUDE_HEADING
+HIDDEN_PROVIDER = ""
 
 install = claude_settings.install
 is_set_up = claude_settings.is_set_up

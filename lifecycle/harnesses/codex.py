@@ -29,6 +29,7 @@ TITLE = "Codex CLI"
 PROGRAM = "codex"
 LOADS_NATIVES = False
 INJECTION_HEADING = CLAUDE_HEADING
+HIDDEN_PROVIDER = ""
 ROOM = delivery.Room(10_000, "bytes")  # 2,500 tokens of four. Of more, it cuts the middle out.
 
 SETTINGS = ".codex/hooks.json"

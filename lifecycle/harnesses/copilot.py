@@ -14,7 +14,7 @@ from lifecycle.harnesses import claude_files, claude_settings, hooked
 from lifecycle.harnesses.hook_settings import Hook, command_for, is_ours, read_settings
 from lifecycle.harnesses.interface import Check, Event, Installation
 from lifecycle.recorder import delivery
-from lifecycle.recorder.index import Index, load_index
+from lifecycle.recorder.index import load_index
 from lifecycle.recorder.moments import Compacted, Continued, Moment, Text, record
 from lifecycle.recorder.session import MAIN_AGENT, Session, planned_category, session_above
 from lifecycle.workspace.places import from_the_top, repository_of
@@ -31,6 +31,7 @@ TITLE = "Copilot CLI"
 PROGRAM = "copilot"
 LOADS_NATIVES = True
 INJECTION_HEADING = CLAUDE_HEADING
+HIDDEN_PROVIDER = '"isByok":true'  # the user's own. Without it, a judge would go to GitHub.
 ROOM = delivery.Room(10_000, "bytes")  # after a tool, it cuts the hooks' text at 10,240
 
 SETTINGS = ".github/hooks/lesson-lifecycle.json"
@@ -99,7 +100,9 @@ def respond(event: Event, root: str) -> Event | None:
     session = Session(session_id, NAME, "", planned_category(), transcript=transcript)
     index = load_index(root)
     if name == "SessionEnd":
-        _end(index, session)
+        from lifecycle.recorder.ending import end_session_at_once
+
+        end_session_at_once(index, session._replace(model=_first_model(transcript) or ""))
         return None
     folder = str(event.get("cwd") or root)
     around = hooked.surroundings(
@@ -113,15 +116,6 @@ def respond(event: Event, root: str) -> Event | None:
     if name == _TRANSFORMED:
         return {"modifiedTransformedPrompt": f"{event['transformedPrompt']}\n\n{text}"}
     return {"additionalContext": text}
-
-
-def _end(index: Index, session: Session) -> None:
-    """Copilot keeps the user's own provider from hooks, so a judge would go to GitHub instead."""
-    from lifecycle.recorder.ending import end_session_at_once
-
-    has_own_provider = b'"isByok":true' in hooked.tail(session.transcript)
-    session = session._replace(model=_first_model(session.transcript) or "")
-    end_session_at_once(index, session, asks_judge=not has_own_provider)
 
 
 def _moments(name: str, event: Event, session: Session, *, is_late: bool) -> Iterator[Moment]:

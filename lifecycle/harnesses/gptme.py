@@ -26,6 +26,7 @@ TITLE = "gptme"
 PROGRAM = "gptme"
 LOADS_NATIVES = False
 INJECTION_HEADING = GPTME_HEADING
+HIDDEN_PROVIDER = ""
 ROOM = None
 
 _HOW_TO_INSTALL = "`pipx inject gptme SOURCE`, or `uv tool install gptme --with SOURCE`"

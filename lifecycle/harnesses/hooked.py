@@ -91,6 +91,15 @@ def tail(path: str, size: int = _TAIL_BYTES) -> bytes:
     return b""
 
 
+def holds(path: str, text: str) -> bool:
+    import mmap
+
+    if not os.path.getsize(path):
+        return False
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.find(text.encode()) >= 0
+
+
 def first_row(transcript: str) -> Event:
     """Empty if there is none."""
     with suppress(OSError, ValueError, RecursionError), open(transcript, "rb") as file:

@@ -37,6 +37,7 @@ class Harness(Protocol):
     PROGRAM: str
     LOADS_NATIVES: bool  # rules, imports and skills, from `.claude/`
     INJECTION_HEADING: str  # under which lessons stand in its transcripts
+    HIDDEN_PROVIDER: str  # in a transcript, marks a provider that it keeps from hooks; or empty
 
     @property
     def ROOM(self) -> Room | None:

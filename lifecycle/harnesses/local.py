@@ -1,7 +1,6 @@
 """What this machine's transcripts add to the logs: their text, and sessions from before them."""
 
 import math
-import mmap
 import os
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from lifecycle.harnesses.hooked import holds
 from lifecycle.harnesses.interface import Harness
 from lifecycle.harnesses.registry import HARNESSES, read_visit
 from lifecycle.recorder.judge.backlog import Transcript
@@ -128,7 +128,7 @@ def _since_the_first_lesson(harness: Harness, paths: dict[str, str]) -> Iterator
     has_begun = False
     for name in reversed(newest):
         with suppress(OSError):
-            if has_begun or _holds(paths[name], harness.INJECTION_HEADING):
+            if has_begun or holds(paths[name], harness.INJECTION_HEADING):
                 visit = harness.read_visit(paths[name])
                 has_begun = has_begun or bool(visit.injected)
                 if has_begun:
@@ -139,10 +139,3 @@ def _changed(path: str) -> float:
     with suppress(OSError):
         return os.path.getmtime(path)
     return 0.0
-
-
-def _holds(path: str, text: str) -> bool:
-    if not os.path.getsize(path):
-        return False
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.find(text.encode()) >= 0

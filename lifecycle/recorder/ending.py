@@ -20,12 +20,11 @@ def end_session(index: Index, session: Session, *, agent_trusts: bool = False) -
     _leave_the_rest(index, memory, may_judge=trusted)
 
 
-def end_session_at_once(index: Index, session: Session, *, asks_judge: bool = True) -> None:
+def end_session_at_once(index: Index, session: Session) -> None:
     """For an agent that cannot wait for the grader either."""
     memory = _note_end(index, session)
     ungraded = session.id if index.settings.grader and memory.is_logged else ""
-    may_judge = asks_judge and is_trusted(index.root)
-    _leave_the_rest(index, memory, may_judge=may_judge, ungraded=ungraded)
+    _leave_the_rest(index, memory, may_judge=is_trusted(index.root), ungraded=ungraded)
 
 
 def grade_session(root: str, session_id: str) -> None:

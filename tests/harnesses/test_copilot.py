@@ -99,3 +99,12 @@ def test_with_githubs_models_the_judge_is_a_small_one_and_has_no_tools(machine, 
     request = json.loads(run.sent("judge")[0])
     assert json.loads(run.output) == MARKS
     assert ("haiku" in request["model"], request.get("tools")) == (True, None)
+
+
+def test_no_later_hook_has_a_session_with_the_users_own_provider_judged(copilot):
+    project = copilot.project.replace("config.toml", 'judge = "none"', 'judge = "touch asked"')
+    copilot.begin().say("Go", main=["A long answer. " * 10_000])
+    copilot.machine.lifecycle(project.root, "judge", "--background", "--trusted")
+    assert not (project.root / "asked").exists()
+    copilot.machine.lifecycle(project.root, "judge")
+    assert (project.root / "asked").exists()
