@@ -15,7 +15,7 @@ from lifecycle.workspace.checks import CHECKED_CHARACTERS, Check
 from lifecycle.workspace.lesson import Lesson
 
 # Raise it with any change to the prompts or the digest. Each grade row names it.
-RUBRIC = "1"
+RUBRIC = "2"
 
 _TOP_MARK = 10
 _RULE_CHARACTERS = 700
@@ -77,8 +77,9 @@ Answer two questions for each rule.
 - relevant: did the rule's situation really arise? It did if the agent faced the choice that the \
 rule is about, whichever way it chose. The rule's words turning up in another sense is not enough.
 - followed: once the situation had arisen, did the agent do what the rule says? Go by its calls, \
-not by its claims. If the situation arose several times, go by most of them. Give null if the rule \
-was not relevant, or if the record does not show. A rule that never applied was not followed.
+not by its claims. Give false if it broke the rule even once, however often it kept it, and even \
+if that was put right later. Give null if the rule was not relevant, or if the record does not \
+show. A rule that never applied was not followed.
 
 Answer with one JSON object and nothing else, with an entry for every rule:
 {{"checks": [{{"rule": <its number>, "reason": "<one sentence>", "relevant": <true or false>, \

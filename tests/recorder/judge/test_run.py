@@ -34,7 +34,7 @@ def test_a_session_is_graded_and_each_lesson_that_matched_is_checked_in_either_a
     check = {"relevant": True, "followed": True, "reason": "It was seen to."}
     assert story["checks"] == {LOCK: check, PORT: check}
     assert story["usage"] == {"tokens": 1010, "calls": 1}
-    assert story["judge"]["rubric"] == "1"
+    assert story["judge"]["rubric"] == "2"
     assert f"`{PORT}`: followed. `It was seen to.`" in judged.repo.says("session", SESSION)
 
     grading, checking = judged.prompts
