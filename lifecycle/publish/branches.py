@@ -23,6 +23,8 @@ _BOT = git.identity("github-actions[bot]", "41898282+github-actions[bot]@users.n
 _ABSENT = TreeEntry("", "")
 _ACTION = re.compile(rf"(?m)^{ACTION_TRAILER}: (\w+)$")
 _PARENTS_OF_A_MERGE = 2
+_BARE_PATCH = ("--unified=0", "--text", "--output-indicator-old=<", "--output-indicator-new=>")
+_PLACES_IN_A_PATCH = ("diff ", "index ", "--- ", "+++ ", "@@ ")
 
 
 class Draft(NamedTuple):
@@ -174,12 +176,22 @@ class Branches:
         return any(last_line == _seal(content, text) for content in sealed)
 
     def _merely_merges_the_base(self, commit: Commit) -> bool:
-        """As GitHub's "Update branch" does: with no conflict resolved, and nothing added."""
-        parents = [parent.hexsha for parent in commit.parents]
-        if len(parents) != _PARENTS_OF_A_MERGE:
+        """As GitHub's "Update branch" does: it changes the same lines of the base as before.
+
+        To make the merge again, by `merge-tree --write-tree`, would take git 2.38.
+        """
+        if len(commit.parents) != _PARENTS_OF_A_MERGE:
             return False
-        merged = git.ask_text(self._top, "merge-tree", "--write-tree", *parents)
-        return merged == commit.tree.hexsha and self.contains(self.tips[self.base], parents[1])
+        ours, base = (parent.hexsha for parent in commit.parents)
+        former_base = git.ask_text(self._top, "merge-base", ours, base)
+        if not former_base or not self.contains(self.tips[self.base], base):
+            return False
+        return self._changed_lines(former_base, ours) == self._changed_lines(base, commit.hexsha)
+
+    def _changed_lines(self, before: str, after: str) -> list[str]:
+        """And files' modes, but no names or positions, which the base may have changed."""
+        patch = git.require(self._top, "diff-tree", *_BARE_PATCH, before, after)
+        return [line for line in patch.split("\n") if not line.startswith(_PLACES_IN_A_PATCH)]
 
     def _changes(self, parent: str, tree: str) -> str:
         """Each file that differs, with its mode and blob before and after."""

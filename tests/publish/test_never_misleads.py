@@ -42,6 +42,22 @@ def test_a_merge_that_brings_more_than_the_base_is_an_edit(proposed):
     assert "a person has pushed" in proposed.propose()
 
 
+@pytest.mark.parametrize("is_amended", [False, True])
+def test_a_merge_of_the_bases_edit_of_the_lesson_is_no_edit_but_one_more_space_is(
+    proposed, is_amended
+):
+    (pull,) = proposed.github.open
+    path, person = "lessons/db/lock.md", proposed.person
+    proposed.repo.replace(path, "---\nmatch:", "---\ntags: [db]\nmatch:").commit()
+    proposed.push()
+    proposed.update_branch(pull)
+    if is_amended:
+        person.replace(path, "status: archived", "status:  archived")
+        person.git("commit", "--quiet", "--all", "--amend", "--no-edit")
+        person.git("push", "--quiet", "--force", "origin", f"HEAD:{pull['head']['ref']}")
+    assert ("a person has pushed" in proposed.propose()) == is_amended
+
+
 def test_a_commit_sealed_by_an_earlier_version_is_still_ours(proposed):
     github, branch = proposed.github, proposed.github.open[0]["head"]["ref"]
     tree, parent = github.git("log", "-1", "--format=%T %P", branch).split()
