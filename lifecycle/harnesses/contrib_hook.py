@@ -43,11 +43,12 @@ def with_dropout(command: str, rate: float) -> str:
 
 def missing_manifest(root: str) -> list["FileEdit"]:
     """Its newer versions flip no coin without one."""
-    from lifecycle.workspace.edits import FileEdit
+    from lifecycle.workspace.edits import FileEdit, require_inside
     from lifecycle.workspace.policy import empty_manifest
 
     if os.path.exists(os.path.join(root, places.MANIFEST)):
         return []
+    require_inside(root, places.MANIFEST)
     return [FileEdit(places.MANIFEST, None, empty_manifest(places.MANIFEST))]
 
 

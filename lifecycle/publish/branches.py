@@ -1,9 +1,12 @@
 """Commits and pushes that never touch the checkout, and never overwrite a person's work."""
 
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from git import Commit, Repo
@@ -14,13 +17,15 @@ from lifecycle.publish.settings import Settings
 from lifecycle.text import quote
 from lifecycle.workspace import git, log_branch
 from lifecycle.workspace.changes import ACTION_TRAILER
-from lifecycle.workspace.edits import FileEdit
+from lifecycle.workspace.edits import FileEdit, destination
 from lifecycle.workspace.git import PLAIN_FILE, SYMLINK, TreeEntry
+from lifecycle.workspace.places import within
 
 _SEAL_DIGITS = 20
 _NETWORK_SECONDS = 600
 _BOT = git.identity("github-actions[bot]", "41898282+github-actions[bot]@users.noreply.github.com")
 _ABSENT = TreeEntry("", "")
+_FOLDER = "40000"
 _ACTION = re.compile(rf"(?m)^{ACTION_TRAILER}: (\w+)$")
 _PARENTS_OF_A_MERGE = 2
 _BARE_PATCH = ("--unified=0", "--text", "--output-indicator-old=<", "--output-indicator-new=>")
@@ -33,6 +38,12 @@ class Draft(NamedTuple):
     tree: str
     parent: str
     message: str
+
+
+class NewFile(NamedTuple):
+    path: str  # from the top of the repository
+    mode: str
+    text: str | None  # None deletes it
 
 
 class Work(NamedTuple):
@@ -125,11 +136,28 @@ class Branches:
 
     def starts_from(self, commit: str, edits: Sequence[FileEdit]) -> bool:
         """Whether each file is there what the edit expects."""
-        for edit in edits:
-            mode, blob = self._entry(self.repo.commit(commit), edit.path)
-            if mode != SYMLINK and blob != self._blob(edit.path, edit.before):
+        try:
+            paths = list(map(self._path_of, edits))
+        except LifecycleError:
+            return False
+        return all(map(partial(self._expects, commit), paths, edits))
+
+    def _expects(self, commit: str, path: str, edit: FileEdit) -> bool:
+        """A commit must not make a folder of a link or a submodule, nor a file of another link."""
+        for folder in PurePosixPath(path).parents:
+            if self._entry(commit, str(folder)).mode not in ("", _FOLDER):
                 return False
-        return True
+        mode, blob = self._entry(commit, path)
+        if mode == SYMLINK:
+            return edit.removes_a_link
+        return blob == self._blob(path, edit.before)
+
+    def _path_of(self, edit: FileEdit) -> str:
+        """From the top of the repository, and through the checkout's links."""
+        file = destination(self._top, edit._replace(path=self.prefix + edit.path))
+        if not within(file, self._top):
+            raise LifecycleError(f"{quote(edit.path)} leads out of the repository by a link.")
+        return os.path.relpath(file, self._top)
 
     def holds(self, tip: str, edits: Sequence[FileEdit]) -> bool:
         """Whether a tip of ours adds exactly these edits to the base, and nothing else."""
@@ -139,10 +167,13 @@ class Branches:
             return False
         return self.starts_from(parent, edits) and commit.tree.hexsha == self._tree(parent, edits)
 
-    def mode(self, commit: str, path: str) -> str:
-        """Of a file after our edit, which replaces a link."""
-        mode = self._entry(self.repo.commit(commit), path).mode
-        return PLAIN_FILE if mode in ("", SYMLINK) else mode
+    def new_files(self, parent: str, edits: Sequence[FileEdit]) -> list[NewFile]:
+        files = []
+        for edit in edits:
+            path = self._path_of(edit)
+            mode = self._entry(parent, path).mode
+            files.append(NewFile(path, PLAIN_FILE if mode in ("", SYMLINK) else mode, edit.after))
+        return files
 
     def draft(self, parent: str, edits: Sequence[FileEdit], message: str) -> Draft:
         tree = self._tree(parent, edits)
@@ -199,15 +230,14 @@ class Branches:
 
     def _tree(self, parent: str, edits: Sequence[FileEdit]) -> str:
         entries = {}
-        for edit in edits:
-            blob = self._blob(edit.path, edit.after, "-w")
-            entry = TreeEntry(self.mode(parent, edit.path), blob) if blob else None
-            entries[self.prefix + edit.path] = entry
+        for path, mode, text in self.new_files(parent, edits):
+            blob = self._blob(path, text, "-w")
+            entries[path] = TreeEntry(mode, blob) if blob else None
         return git.write_tree(self._top, parent, entries)
 
-    def _entry(self, commit: Commit, path: str) -> TreeEntry:
+    def _entry(self, commit: str, path: str) -> TreeEntry:
         try:
-            item = commit.tree[self.prefix + path]
+            item = self.repo.commit(commit).tree[path]
         except KeyError:
             return _ABSENT
         return TreeEntry(f"{item.mode:o}", item.hexsha)
@@ -216,7 +246,7 @@ class Branches:
         """Through git's filters, so that a checkout with other line endings commits none."""
         if text is None:
             return ""
-        command = ["hash-object", *options, f"--path={self.prefix}{path}", "--stdin"]
+        command = ["hash-object", *options, f"--path={path}", "--stdin"]
         return git.require(self._top, *command, stdin=text.encode())
 
     def _ask_remote(self, *arguments: str) -> str:

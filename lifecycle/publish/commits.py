@@ -1,7 +1,6 @@
 """A proposal as a commit on its branch."""
 
 from lifecycle.actions.interface import Proposal
-from lifecycle.publish.forge import NewFile
 from lifecycle.publish.remote import Remote
 from lifecycle.text import inert
 from lifecycle.workspace.changes import ACTION_TRAILER, RATE_TRAILER
@@ -20,10 +19,7 @@ def push_proposal(
         return tip
     draft = branches.draft(remote.base_commit, proposal.edits, _message(proposal, title))
     if signed:
-        files = [
-            NewFile(branches.prefix + path, branches.mode(draft.parent, path), after)
-            for path, _, after in proposal.edits
-        ]
+        files = branches.new_files(draft.parent, proposal.edits)
         with remote.forge.signed_commit(draft, files) as (commit, ref):
             branches.fetch_refs(ref)
     else:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any
 
 import requests
 from github import (
@@ -23,7 +23,7 @@ from github.Repository import Repository
 
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.api_errors import explained, says
-from lifecycle.publish.branches import Draft
+from lifecycle.publish.branches import Draft, NewFile
 from lifecycle.publish.marker import read_marker
 from lifecycle.publish.pulls import PREFIX, Pull
 from lifecycle.publish.settings import Settings
@@ -50,12 +50,6 @@ Json = dict[str, Any]
 
 class Locked(LifecycleError):
     """The conversation takes no comments."""
-
-
-class NewFile(NamedTuple):
-    path: str
-    mode: str
-    text: str | None  # None deletes it
 
 
 class _Retry(GithubRetry):

@@ -13,7 +13,7 @@ from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import TEXT_LIMIT, decode, inside, read_bytes, read_text
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.native import read_natives, real_path
-from lifecycle.workspace.places import gptme_config, within
+from lifecycle.workspace.places import BUNDLES, gptme_config, within
 from lifecycle.workspace.problems import Problem, Severity
 from lifecycle.workspace.pushed import is_in_commit
 
@@ -37,6 +37,7 @@ class Library:
     absent: list[str] = field(default_factory=list)  # submodules of lessons, not checked out
     visited: list[str] = field(default_factory=list)  # every folder and file looked at
     unpushed_edits: set[str] = field(default_factory=set)  # paths; only where we publish
+    shared_state: set[str] = field(default_factory=set)  # policy files that links lead away from us
     problems: list[Problem] = field(default_factory=list)
 
     def submodule_of(self, path: str) -> str:
@@ -58,6 +59,7 @@ def load_library(root: str, config: Config, published: str = "") -> Library:
     library = _find_folders(root, config)
     is_wanted = is_in_commit(root, published, library.submodules) if published else None
     _note_absent_submodules(root, library)
+    _note_shared_state(root, library, [config.manifest, BUNDLES])
     by_key: dict[str, Lesson] = {}
     by_file: dict[str, Lesson] = {}
     for lesson in filter(is_wanted, _read_lessons(root, library)):
@@ -128,6 +130,13 @@ def _note_absent_submodules(root: str, library: Library) -> None:
         if submodule and not (os.path.isdir(path) and os.listdir(path)):
             library.absent.append(submodule)
             library.problems.append(Problem(Severity.WARNING, absent_submodule(submodule)))
+
+
+def _note_shared_state(root: str, library: Library, paths: list[str]) -> None:
+    for path in paths:
+        file = real_path(root, path)
+        if file != path and (library.submodule_of(file) or within(file, "..")):
+            library.shared_state.add(path)
 
 
 def _read_lessons(root: str, library: Library) -> Iterator[Lesson]:

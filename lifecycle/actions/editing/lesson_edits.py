@@ -8,7 +8,7 @@ from lifecycle.actions.editing.splice import edit_list, quoted, remove_key, set_
 from lifecycle.actions.interface import HeldBack
 from lifecycle.text import newline_of, quote, split_bom
 from lifecycle.workspace.changes import OUR_REASON
-from lifecycle.workspace.edits import FileEdit
+from lifecycle.workspace.edits import FileEdit, LinkOverride
 from lifecycle.workspace.frontmatter import FENCE, split
 from lifecycle.workspace.lesson import Lesson, lowered_list, parse_lesson
 from lifecycle.workspace.library import Library
@@ -27,8 +27,7 @@ def archive(lesson: Lesson, library: Library, reason: str) -> FileEdit:
         return set_value(frontmatter, ("archived_reason",), quoted(f"{OUR_REASON}: {reason}"))
 
     path = _own_path(lesson, library)
-    is_shared = path != lesson.path or library.submodule_of(lesson.link)
-    text = overrides.stub(lesson) if is_shared else overrides.copy(lesson, path)
+    text = lesson.text if path == lesson.file else overrides.stub(lesson)
     return _file_edit(lesson, path, _changed(text, change))
 
 
@@ -86,14 +85,19 @@ def set_categories(lesson: Lesson, library: Library, categories: Sequence[str]) 
 
 
 def is_override(lesson: Lesson, edit: FileEdit) -> bool:
-    return edit.path != lesson.path or bool(lesson.link)
+    return edit.path != lesson.file
 
 
 def _own_path(lesson: Lesson, library: Library) -> str:
-    """Where our edit goes. A link is replaced, and never written through."""
+    """Where our edit goes: to the lesson's file or, if that is shared, to an override.
+
+    A link into a submodule stands just where its override must, and so gives way to it.
+    """
+    if not library.submodule_of(lesson.file) and not lesson.submodule:
+        return lesson.file
     if not lesson.submodule:
         for copy in lesson.shadows:
-            if lesson.link and copy.key != lesson.key:
+            if copy.key != lesson.key:
                 raise HeldBack(f"it is a link to {quote(copy.path)}, which would load in its place")
         return lesson.path
     submodule = f"the submodule {quote(lesson.submodule)}"
@@ -111,7 +115,11 @@ def _edit_own_copy(lesson: Lesson, library: Library, change: Callable[[str], str
 
 
 def _file_edit(lesson: Lesson, path: str, after: str) -> FileEdit:
-    return FileEdit(path, lesson.text if path == lesson.path else None, after)
+    if path == lesson.file:
+        return FileEdit(path, lesson.text, after)
+    if path == lesson.path:
+        return LinkOverride(path, lesson.text, after)
+    return FileEdit(path, None, after)
 
 
 def _changed(text: str, change: Callable[[str], str]) -> str:
