@@ -130,6 +130,12 @@ def _require_leave(proposal: Proposal, situation: Situation) -> None:
         raise HeldBack(sentence[0].lower() + sentence[1:].removesuffix("."))
     if not situation.config.allows(proposal.action):
         raise HeldBack("that action is not among `actions` in `config.toml`")
+    for edit in proposal.edits:
+        if edit.path in situation.library.shared_state:
+            raise HeldBack(
+                f"a link leads {quote(edit.path)} into a submodule or out of the repository, "
+                "where nothing is edited"
+            )
 
 
 def _require_own_files(proposal: Proposal, earlier: list[Proposal]) -> None:

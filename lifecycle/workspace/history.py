@@ -10,9 +10,10 @@ from operator import attrgetter
 from lifecycle.errors import LifecycleError
 from lifecycle.workspace import git
 from lifecycle.workspace.changes import UNCOMMITTED, Past, Version, past_of
+from lifecycle.workspace.files import inside
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.library import Library
-from lifecycle.workspace.native import ARCHIVE, RULES, SKILLS
+from lifecycle.workspace.native import ARCHIVE, RULES, SKILLS, real_path
 from lifecycle.workspace.native_history import native_pasts
 from lifecycle.workspace.revisions import (
     VERSIONS_READ,
@@ -45,7 +46,9 @@ class History:
 def read_history(root: str, library: Library, state_files: list[str]) -> History:
     head, _, time = git.ask_text(root, "log", "-1", "--format=%H %ct").partition(" ")
     history = History(commit=head, commit_time=float(time or 0), shallow=git.is_shallow(root))
-    paths = _paths_by_repository(library, state_files)
+    real_files = {path: real_path(root, path) for path in state_files}
+    real_files = {path: file for path, file in real_files.items() if inside(root, file)}
+    paths = _paths_by_repository(library, list(real_files.values()))
     by_repository = {"": read_revisions(root, "", paths.pop(""))}
     links = former_links(root, library, by_repository[""])
     for submodule in set(map(library.submodule_of, links.values())) - set(library.absent):
@@ -54,8 +57,8 @@ def read_history(root: str, library: Library, state_files: list[str]) -> History
         by_repository[submodule] = read_revisions(root, submodule, its_paths)
     for revisions in by_repository.values():
         _follow_moves(revisions, history)
-        for path in state_files:
-            _follow_state(path, revisions, history)
+        for path, file in real_files.items():
+            _follow_state(path, file, revisions, history)
     finder = UpstreamFinder(root, library, by_repository, history.former_paths, links)
     history.upstreams = finder.upstreams()
 
@@ -97,8 +100,9 @@ def _follow_moves(revisions: Revisions, history: History) -> None:
             history.deleted.add(path)
 
 
-def _follow_state(path: str, revisions: Revisions, history: History) -> None:
-    chain = revisions.by_path.get(path)
+def _follow_state(path: str, file: str, revisions: Revisions, history: History) -> None:
+    """`file` is what stands behind the path, if that is a link."""
+    chain = revisions.by_path.get(file)
     if not chain or chain[-1].commit == revisions.first_commit:
         return
     *earlier, latest = chain
