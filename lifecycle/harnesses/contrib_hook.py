@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 RATE_VARIABLE = "LESSON_DROPOUT_EPSILON"
 HOLDOUT_VARIABLE = "HOLDOUT_LESSONS"
+_SCRIPT = re.compile(r"match[-_]lessons(\.py)?")
 _SWITCH = f"command -v lifecycle >/dev/null && export {RATE_VARIABLE}="
 
 STAYS = (
@@ -33,7 +34,12 @@ REPLACED = (
 
 
 def is_injector(command: str) -> bool:
-    return "match-lessons" in command or "match_lessons" in command
+    """Whether it runs the hook. To name it, as its tests and linters do, is not enough."""
+    if not _SCRIPT.search(command):
+        return False
+    from lifecycle.harnesses.shell_steps import programs
+
+    return any(map(_SCRIPT.fullmatch, programs(command)))
 
 
 def with_dropout(command: str, rate: float) -> str:
@@ -53,23 +59,23 @@ def missing_manifest(root: str) -> list["FileEdit"]:
 
 
 def without_injector(command: str) -> str:
-    """What else a shell command runs."""
+    """What else a shell command runs. Raises LifecycleError unless the hook is its last step."""
+    from lifecycle.harnesses.shell_steps import programs, steps
+
     command = re.sub(rf"^{re.escape(_SWITCH)}[\d.]+; ", "", command)
-    before, joint, last = _split_last_step(command)
-    if joint and not is_injector(before) and not re.search(r"[|&(){}]", last):
-        return before
-    if not joint and "|" not in command:
-        return ""
-    if re.fullmatch(r"true|exit 0", last):
+    *earlier, last = steps(command)
+    before = command[: earlier[-1].end].rstrip() if earlier else ""
+    joint = command[len(before) : last.start].strip()
+    is_apart = joint in ("", ";", "&&", "||") and ")" not in command[last.end :]
+    if is_apart and last.text in ("true", "exit 0"):
         return without_injector(before)
+    # A path may start with `$(git rev-parse --show-toplevel)`.
+    others = [name for name in programs(last.text) if name != "git"]
+    if is_apart and all(map(_SCRIPT.fullmatch, others)) and not is_injector(before):
+        return before
     raise LifecycleError(
         "gptme-contrib's hook is part of a longer command in Claude Code's settings. Take it out."
     )
-
-
-def _split_last_step(command: str) -> tuple[str, str, str]:
-    found = re.fullmatch(r"(?s)(.*\S)\s*(&&|\|\||;)\s*(\S.*)", command.strip())
-    return (found[1], found[2], found[3]) if found else ("", "", command)
 
 
 def check(commands: list[str], environment: Mapping[str, object]) -> Check:
