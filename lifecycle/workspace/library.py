@@ -7,24 +7,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lifecycle.errors import LifecycleError
-from lifecycle.text import quote
+from lifecycle.text import count, quote
 from lifecycle.workspace import git
-from lifecycle.workspace.config import Config
+from lifecycle.workspace.config import Config, read_toml
 from lifecycle.workspace.files import TEXT_LIMIT, decode, inside, read_bytes, read_text
+from lifecycle.workspace.frontmatter import split
 from lifecycle.workspace.lesson import Lesson, parse_lesson
 from lifecycle.workspace.native import read_natives, real_path
-from lifecycle.workspace.places import BUNDLES, gptme_config, within
+from lifecycle.workspace.places import BUNDLES, CONFIG, gptme_config, within
 from lifecycle.workspace.problems import Problem, Severity
 from lifecycle.workspace.pushed import is_in_commit
 
 # The status of a file with this in its name. gptme skips it; gptme-contrib's hook may inject it.
 TEMPLATE = "template"
 BLANK_FORM = "template.md"
-_CORE_FOLDERS = ("lessons", ".gptme/lessons", "skills", ".gptme/skills")
+# The `harnesses` of a lesson that gptme would load by itself, and that we show to no other agent.
+ONLY_GPTME = ("gptme",)
+_USUAL_FOLDER = "lessons"
+_CORE_FOLDERS = (_USUAL_FOLDER, ".gptme/lessons", "skills", ".gptme/skills")
 _CURSOR_FOLDER = ".cursor"
 _ENDINGS = (".md", ".mdc")
 _PASSED_OVER = ("node_modules", "worktree")  # the ends of folders' names
 _NOT_LESSONS = ("readme.md", "todo.md")
+_MATCH_KEY = re.compile(r"""(?m)^["']?match["']?\s*:""")
 _SUBMODULE_PATH = re.compile(r"(?m)^\s*path\s*=\s*(.+?)\s*$")
 
 
@@ -70,12 +75,52 @@ def load_library(root: str, config: Config, published: str = "") -> Library:
             by_key[lesson.key] = lesson
             by_file[lesson.file] = lesson
             library.lessons.append(lesson)
-    _add_natives(library, filter(is_wanted, read_natives(root, library.visited)))
+    unasked = [] if _is_gptmes(root) else _unasked_for(root, config, library)
+    for lesson in unasked:
+        lesson.harnesses = ONLY_GPTME
+    _add_natives(library, list(filter(is_wanted, read_natives(root, library.visited))), unasked)
     return library
 
 
-def _add_natives(library: Library, natives: Iterator[Lesson]) -> None:
-    """A file that is in a lesson folder too stays a lesson, and a live one is not archived."""
+def _unasked_for(root: str, config: Config, library: Library) -> list[Lesson]:
+    """Where gptme is not set up, those that nobody meant for us to inject.
+
+    `skills/` may be a product, and `lessons/` a course whose pages have `keywords`.
+    """
+    usual = real_path(root, _USUAL_FOLDER)
+    chosen = set(library.listed)
+    if config.lesson_dirs == (_USUAL_FOLDER,) and not _lists_folders(root):
+        chosen.clear()
+
+    def is_asked_for(copy: Lesson) -> bool:
+        return copy.folder in chosen or (copy.folder == usual and _has_a_lessons_form(copy))
+
+    unasked = [lesson for lesson in library.lessons if not any(map(is_asked_for, lesson.copies))]
+    doubtful = sum(lesson.folder == usual and lesson.has_a_trigger for lesson in unasked)
+    if doubtful:
+        message = (
+            f"Our hook does not inject {count(doubtful, 'file')} in {quote(usual)} with neither "
+            "`match` nor a Rule. To have all there injected, name that folder in `lesson_dirs` in "
+            "`config.toml`."
+        )
+        library.problems.append(Problem(Severity.NOTE, message))
+    return unasked
+
+
+def _has_a_lessons_form(lesson: Lesson) -> bool:
+    return bool(_MATCH_KEY.search(split(lesson.text).frontmatter)) or "rule" in lesson.sections
+
+
+def _lists_folders(root: str) -> bool:
+    return bool(read_toml(root, CONFIG).get("lifecycle", {}).get("lesson_dirs"))
+
+
+def _add_natives(library: Library, natives: list[Lesson], unasked: list[Lesson]) -> None:
+    """A file that we inject stays a lesson, and a live one is not archived."""
+    native_files = {lesson.file for lesson in natives}
+    for lesson in unasked:
+        if lesson.file in native_files:  # as where `.claude/skills` is a link to `skills`
+            library.lessons.remove(lesson)
     taken = {copy.file for lesson in library.lessons for copy in lesson.copies}
     for lesson in natives:
         if taken.isdisjoint([lesson.path, lesson.file]):
