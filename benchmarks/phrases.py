@@ -13,7 +13,6 @@ from pathlib import Path
 
 from lifecycle.cli.pipeline import measure
 from lifecycle.evidence.survey import survey
-from lifecycle.recorder.trust import trust
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.library import load_library
 from lifecycle.workspace.phrase_search import PhraseSearch
@@ -52,7 +51,7 @@ def build(root: Path, transcripts: Path, lessons: Path) -> None:
 
 def review(root: Path, judge: str) -> None:
     (root / "config.toml").write_text(f"[lifecycle.recorder]\njudge = {json.dumps(judge)}\n")
-    trust(str(root))
+    subprocess.run([sys.executable, "-m", "lifecycle", "on"], cwd=root, check=True)
     names = [path.name for path in sorted((root / "lessons").glob("*.md"))]
     subprocess.run([sys.executable, "-m", "lifecycle", "keywords", *names], cwd=root, check=True)
 

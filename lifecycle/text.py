@@ -56,6 +56,11 @@ def inert(text: str, limit: int = 100) -> str:
     return _LIVE_ON_GITHUB.sub(rf"\g<0>{BREAK}", text)
 
 
+def without_passwords(text: str) -> str:
+    """With no name or password in any URL."""
+    return re.sub(r"//[^/\s]+@", "//***@", text)
+
+
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -15,6 +15,7 @@ from lifecycle.text import quote
 
 if TYPE_CHECKING:
     from lifecycle.recorder.judge.backlog import Finished
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.judge.run import Judging, Result
     from lifecycle.workspace.config import Config
 
@@ -26,7 +27,6 @@ _SETTLING_SECONDS = 1  # Claude Code writes a transcript's last rows after it sa
 @click.option("--regrade", is_flag=True, help="Also judge again those that have been judged.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be sent. JSON has the prompts.")
 @click.option("--background", is_flag=True, hidden=True)
-@click.option("--trusted", is_flag=True, hidden=True)
 @click.option("--ungraded", hidden=True)
 @format_option()
 @repo_option
@@ -35,7 +35,6 @@ def judge(
     regrade: bool,
     dry_run: bool,
     background: bool,
-    trusted: bool,
     ungraded: str | None,
     form: str,
     root: str,
@@ -55,11 +54,11 @@ def judge(
     if background:
         if ungraded:
             grade_session(root, ungraded)
-        _after_a_session(root, config, trusted=trusted)
+        _after_a_session(root, config)
         return
-    judging = _judging(root, config)
+    judging = _judging(root, config, is_asked=True)
     if dry_run:
-        sessions = _chosen(_finished(judging, names, dry_run=True), regrade=regrade)
+        sessions = _due(judging, _finished(judging, names, dry_run=True), names, regrade=regrade)
         results = list(judging.preview(sessions, regrade=regrade))
     else:
         try:
@@ -76,11 +75,15 @@ def judge(
         sys.exit(1)
 
 
-def _judging(root: str, config: "Config") -> "Judging":
+def _judging(root: str, config: "Config", *, is_asked: bool) -> "Judging":
+    from lifecycle.harnesses.judges import judge_of
     from lifecycle.harnesses.registry import read_conduct, read_visit
     from lifecycle.recorder.judge.run import Judging
 
-    return Judging(root, config, read_conduct, read_visit)
+    def command_for(session: "Finished") -> "Command":
+        return judge_of(root, config, session.transcript, session.memory, is_asked=is_asked)
+
+    return Judging(root, config, read_conduct, read_visit, command_for)
 
 
 def _finished(judging: "Judging", names: tuple[str, ...], *, dry_run: bool) -> "list[Finished]":
@@ -115,22 +118,31 @@ def _ids_named(names: tuple[str, ...], ids: list[str]) -> set[str]:
     return wanted or set(ids)
 
 
-def _chosen(sessions: "list[Finished]", *, regrade: bool) -> "list[Finished]":
+def _due(
+    judging: "Judging", sessions: "list[Finished]", names: tuple[str, ...], *, regrade: bool
+) -> "list[Finished]":
+    """One that ran with no judge is sent to a later one only by name."""
+    from lifecycle.recorder import opt_outs
+
+    if judging.config.recorder.judge_command and not names:
+        unjudged = opt_outs.marked(judging.root, "unjudged")
+        sessions = [session for session in sessions if session.id not in unjudged]
     return [session for session in sessions if regrade or session.needs_judging]
 
 
 def _judge_now(judging: "Judging", names: tuple[str, ...], *, regrade: bool) -> "list[Result]":
-    from lifecycle.recorder.judge.run import require_a_judge
+    from lifecycle.recorder import consent
 
+    consent.require_on(judging.root)
     sessions = _finished(judging, names, dry_run=False)
     judging.count(sessions)
     if not judging.config.recorder.judge_command:
         raise LifecycleError(
-            "There is no judge, so only usage was counted. Run `lifecycle init`, or set "
-            "`recorder.judge` in `config.toml`."
+            'There is no judge, so only usage was counted. Set `recorder.judge = "auto"` in '
+            "`config.toml`, and run `lifecycle on`."
         )
-    require_a_judge(judging.root, judging.config)
-    sessions = _chosen(sessions, regrade=regrade)
+    consent.require_approval(judging.root, judging.config.recorder)
+    sessions = _due(judging, sessions, names, regrade=regrade)
     return list(_with_progress(judging.judge(sessions, regrade=regrade), len(sessions)))
 
 
@@ -145,9 +157,9 @@ def _with_progress(results: "Iterator[Result]", total: int) -> "Iterator[Result]
         yield result
 
 
-def _after_a_session(root: str, config: "Config", *, trusted: bool) -> None:
+def _after_a_session(root: str, config: "Config") -> None:
     """Nobody reads what this prints, so `doctor` is told of a fault."""
-    from lifecycle.harnesses.registry import may_be_judged_unasked
+    from lifecycle.recorder import consent
     from lifecycle.recorder.faults import noting_faults
     from lifecycle.recorder.judge.backlog import finished_sessions
     from lifecycle.recorder.judge.run import lock_file
@@ -157,15 +169,11 @@ def _after_a_session(root: str, config: "Config", *, trusted: bool) -> None:
     with noting_faults(root), next_turn(lock_file(root), f"{lock_file(root)}.queue") as is_our_turn:
         if is_our_turn:
             time.sleep(_SETTLING_SECONDS)
-            judging = _judging(root, config)
+            judging = _judging(root, config, is_asked=False)
             sessions = finished_sessions(root, {}, presume_over=False)
             judging.count(sessions)
-            if trusted and config.recorder.judge_command:
-                due = [
-                    session
-                    for session in _chosen(sessions, regrade=False)
-                    if not session.is_resting and may_be_judged_unasked(session.transcript)
-                ]
-                list(judging.judge(due, regrade=False))
+            if config.recorder.judge_command and not consent.obstacle(root, config.recorder):
+                awake = [session for session in sessions if not session.is_resting]
+                list(judging.judge(_due(judging, awake, (), regrade=False), regrade=False))
     if config.recorder.sync:
         sync_unless_queued(root, config)

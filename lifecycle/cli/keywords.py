@@ -14,6 +14,7 @@ from lifecycle.text import quote
 if TYPE_CHECKING:
     from lifecycle.evidence.analysis import Analysis
     from lifecycle.evidence.case import Case, Situation
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.render.keywords_view import Reviewed
 
 
@@ -30,12 +31,15 @@ def keywords(names: tuple[str, ...], dry_run: bool, form: str, root: str) -> Non
     """
     from lifecycle.cli.pipeline import measure
     from lifecycle.evidence.survey import survey
+    from lifecycle.harnesses.judges import judge_of_many
     from lifecycle.recorder.judge.run import lock_file, require_a_judge
     from lifecycle.render.keywords_view import Reviewed, keywords_data, keywords_view
+    from lifecycle.workspace.config import load_config
     from lifecycle.workspace.disk import locked
     from lifecycle.workspace.times import Window
 
-    analysis = measure(root, Window())
+    command, readable = judge_of_many(root, load_config(root))
+    analysis = measure(root, Window(), local=readable)
     situation = survey(analysis)
     if not situation.replay().usable or analysis.workspace.texts.is_counted:
         raise LifecycleError(
@@ -47,8 +51,13 @@ def keywords(names: tuple[str, ...], dry_run: bool, form: str, root: str) -> Non
         results = [Reviewed(case.lesson) for case in cases]
     else:
         require_a_judge(root, situation.config)
+        if command is None:
+            raise LifecycleError(
+                'With `recorder.judge = "auto"`, text goes only to the provider that it came from, '
+                "and no session here shows which that is. Name a command in `recorder.judge`."
+            )
         with locked(lock_file(root)):
-            results = _review(root, cases, situation)
+            results = _review(root, command, cases, situation)
     if form == "json":
         show_json(keywords_data(results))
     else:
@@ -70,13 +79,15 @@ def _chosen(names: tuple[str, ...], analysis: "Analysis", situation: "Situation"
     return [case for case in due_for_review(situation) if case.lesson.path not in private]
 
 
-def _review(root: str, cases: "list[Case]", situation: "Situation") -> "list[Reviewed]":
+def _review(
+    root: str, command: "Command", cases: "list[Case]", situation: "Situation"
+) -> "list[Reviewed]":
     """The first failure ends it, since the next call would likely meet the same."""
     from lifecycle.recorder.judge.run import ask_within_the_cap
     from lifecycle.render.keywords_view import Reviewed
     from lifecycle.workspace.reviews import store_review
 
-    ask = partial(ask_within_the_cap, root, situation.config)
+    ask = partial(ask_within_the_cap, root, situation.config, command)
     results: list[Reviewed] = []
     for case in cases:
         try:

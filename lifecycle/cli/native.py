@@ -70,9 +70,9 @@ def run(command: tuple[str, ...], root: str) -> None:
 
 def _with_coins(root: str, program: str, arguments: list[str]) -> list[str]:
     from lifecycle.harnesses.registry import HARNESSES
-    from lifecycle.recorder.session import is_switched_off
+    from lifecycle.recorder import opt_outs
 
-    if is_switched_off():
+    if opt_outs.is_switched_off() or opt_outs.is_off(root):
         return arguments
     for harness in HARNESSES:
         if os.path.basename(program).removesuffix(".exe") == harness.PROGRAM:

@@ -15,10 +15,14 @@ from lifecycle.workspace.times import Window
 if TYPE_CHECKING:
     from lifecycle.actions.plan import Plan
     from lifecycle.evidence.analysis import Analysis
+    from lifecycle.harnesses.local import LocalTranscripts
     from lifecycle.publish.memory import Memory
 
 
-def measure(root: str, window: Window, published: str = "") -> Analysis:
+def measure(
+    root: str, window: Window, published: str = "", local: LocalTranscripts | None = None
+) -> Analysis:
+    """`local` has the transcripts that may be read, if not all may."""
     with progress("Reading lessons and logs"), opening(root, published) as sources:
         from lifecycle.actions.registry import ACTIONS
         from lifecycle.evidence.analysis import analyse
@@ -28,7 +32,8 @@ def measure(root: str, window: Window, published: str = "") -> Analysis:
 
         # A job's log and its artifacts are published too.
         is_public = published or os.environ.get("GITHUB_ACTIONS")
-        workspace = read_workspace(sources, window, None if is_public else LocalTranscripts(root))
+        local = None if is_public else local or LocalTranscripts(root)
+        workspace = read_workspace(sources, window, local)
         require_known_actions(root, workspace.config, ACTIONS)
         return analyse(workspace)
 

@@ -102,9 +102,10 @@ def grade(
 
 
 @click.command()
+@click.option("--restore", is_flag=True, help="Also push the logs that the remote has lost.")
 @click.option("--background", is_flag=True, hidden=True)
 @repo_option
-def sync(background: bool, root: str) -> None:
+def sync(restore: bool, background: bool, root: str) -> None:
     """Push this machine's logs to the branch `lesson-logs`, and fetch the others'."""
     from lifecycle.sharing import sync as syncing
     from lifecycle.workspace.config import load_config
@@ -118,7 +119,7 @@ def sync(background: bool, root: str) -> None:
     ledger = Ledger()
     try:
         with progress("Syncing"):
-            synced = syncing.sync(root, config, ledger)
+            synced = syncing.sync_on_request(root, config, ledger, restore=restore)
     finally:
         _warn(ledger)
     packed = f"Added {count(synced.packed, 'row')} to `{NAME}`."
@@ -126,6 +127,8 @@ def sync(background: bool, root: str) -> None:
         say(f"{packed} There is no remote named `origin` to push it to.")
     else:
         say(f"{packed} {'Pushed it' if synced.pushed else '`origin` has them all'}.")
+    for remark in syncing.remarks(root):
+        say(remark)
 
 
 @click.command()
@@ -166,12 +169,17 @@ def sync_if_automatic(root: str, config: "Config") -> None:
     """What was stored is safe, so a failure here is no failure of the command."""
     if not config.recorder.sync:
         return
+    from lifecycle.recorder import consent
     from lifecycle.sharing import sync as syncing
-    from lifecycle.workspace.problems import Ledger
 
+    if not syncing.has_remote(root):
+        return
+    why_not = consent.obstacle(root, config.recorder)
+    if why_not:
+        say(f"Nothing was pushed, as {why_not}. Run `lifecycle on`.", err=True)
+        return
     try:
-        if syncing.has_remote(root):
-            syncing.sync(root, config, Ledger())
+        syncing.sync_if_approved(root, config)
     except LifecycleError as error:
         say(f"{error}", err=True)
 

@@ -1,4 +1,4 @@
-"""The commands that look after a workspace: init, doctor and lint."""
+"""The commands that look after a workspace: init, on, off, uninstall, doctor and lint."""
 
 import re
 import sys
@@ -7,7 +7,7 @@ import click
 
 from lifecycle.cli.options import repo_option
 from lifecycle.cli.output import progress, say, show
-from lifecycle.text import count
+from lifecycle.text import count, quotes
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
@@ -21,13 +21,16 @@ def init(replace: bool, action: str | None, dry_run: bool, root: str) -> None:
     """Set up the config, the workflow and the hooks."""
     from lifecycle.render.diffs import diff
     from lifecycle.render.document import Diff, paragraphs
-    from lifecycle.setup.init import carry_out, plan_setup
+    from lifecycle.setup import approval, changes
+    from lifecycle.setup.init import plan_setup
+    from lifecycle.workspace.config import load_config
 
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", action):
         raise click.BadParameter("write it as OWNER/REPO@COMMIT.", param_hint="--action")
-    setup = plan_setup(root, replace=replace, action=action)
+    setup, terms = plan_setup(root, replace=replace, action=action)
     if not dry_run:
-        carry_out(root, setup)
+        changes.install(root, setup)
+        approval.turn_on(root, load_config(root), terms)
     shared = [edit for edit in setup.edits if edit.path not in setup.local_files]
     # With no context, since a neighbouring line of an agent's settings may hold a key.
     diffs = [Diff(diff(edit, context=0)) for edit in shared]
@@ -35,6 +38,65 @@ def init(replace: bool, action: str | None, dry_run: bool, root: str) -> None:
     if setup.edits:
         summary = f"{'Would change' if dry_run else 'Changed'} {count(len(setup.edits), 'file')}."
     show([*diffs, *paragraphs(summary, *setup.notes)])
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only say what you would approve.")
+@repo_option
+def on(dry_run: bool, root: str) -> None:
+    """Approve this repository's judge, grader and remote, for yourself. It ends `off`."""
+    from lifecycle.recorder.consent import terms_of
+    from lifecycle.render.document import paragraphs
+    from lifecycle.setup import approval, changes
+    from lifecycle.workspace.config import load_config
+
+    config = load_config(root)
+    terms = terms_of(root, config.recorder)
+    setup = approval.plan_approval(root, terms)
+    outcome = "Nothing was approved. `lifecycle on` approves this."
+    if not dry_run:
+        changes.install(root, setup)
+        approval.turn_on(root, config, terms)
+        outcome = (
+            "You have approved this, until a command or the remote changes, or `lifecycle off`."
+        )
+    show(paragraphs(*setup.notes, outcome))
+
+
+@click.command()
+@repo_option
+def off(root: str) -> None:
+    """Keep your sessions private in every worktree. They get every lesson."""
+    from lifecycle.recorder import opt_outs
+    from lifecycle.render.document import paragraphs
+
+    opt_outs.turn_off(root)
+    outcome = (
+        "Until `lifecycle on`, your sessions in this clone get every lesson, and are never logged, "
+        "judged or shared, not later either."
+    )
+    show(paragraphs(outcome))
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only say which files would change.")
+@repo_option
+def uninstall(dry_run: bool, root: str) -> None:
+    """Remove what `init` added, and your approval. The logs stay."""
+    from lifecycle.recorder import consent
+    from lifecycle.render.document import paragraphs
+    from lifecycle.setup import changes
+    from lifecycle.setup.uninstall import plan_removal
+
+    setup = plan_removal(root)
+    if not dry_run:
+        consent.withdraw(root)
+        changes.remove(root, setup.edits)
+    summary = "No file has anything of ours."
+    if setup.edits:
+        files = quotes(edit.path for edit in setup.edits)
+        summary = f"{'Would take' if dry_run else 'Took'} what `init` added out of {files}."
+    show(paragraphs(summary, *setup.notes))
 
 
 @click.command()

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 from lifecycle.harnesses import claude_files, claude_settings, hooked
 from lifecycle.harnesses.claude_settings import (
-    PERSONAL,
     SUBAGENT_TOOLS,
     home,
     hooks_in_force,
-    readable_settings,
+    provider_in,
 )
 from lifecycle.harnesses.hook_settings import is_ours
 from lifecycle.harnesses.interface import Event
@@ -44,6 +43,7 @@ from lifecycle.workspace.transcripts import (
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
 
@@ -55,16 +55,12 @@ INJECTION_HEADING = CLAUDE_HEADING
 HIDDEN_PROVIDER = ""
 
 install = claude_settings.install
+removals = claude_settings.removals
 is_set_up = claude_settings.is_set_up
 check = claude_settings.check
 
 ROOM = delivery.Room(10_000, "characters")  # of more, the model gets only a preview
 
-# `--bare` would do as well as `--safe-mode`, but takes no sign-in other than an API key.
-_JUDGE = (
-    "claude --print --model haiku --safe-mode --tools '' --no-session-persistence "
-    "--output-format json --system-prompt 'You assess records, and answer in JSON.'"
-)
 # The parts of a tool's response that the model reads. An edit's response also holds the whole
 # former file.
 _RESULT_FIELDS = (
@@ -107,6 +103,7 @@ def respond(event: Event, root: str) -> Event | None:
         planned_category(),
         transcript=str(event.get("transcript_path") or ""),
         process=int(process) if process.isdigit() else 0,
+        provider=provider_in(os.environ) if name == "UserPromptSubmit" else "",
     )
     if "run" in event:
         _join_run(event, root, session)
@@ -115,15 +112,12 @@ def respond(event: Event, root: str) -> Event | None:
         _end(root, session)
         return None
     moments = list(_moments(event, root))
-    if not moments:
+    if not moments and name != "SessionStart":
         return None
     index = load_index(root)
     context = str(event.get("agent_id") or MAIN_AGENT)
     lessons = record(index, session, context, moments, _surroundings(index, session))
-    if not lessons:
-        return None
-    text = delivery.as_context(index, lessons, ROOM)
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+    return hooked.answer(event, index, lessons, ROOM)
 
 
 def _join_run(event: Event, root: str, session: Session) -> None:
@@ -238,11 +232,7 @@ def _end(root: str, session: Session) -> None:
     # went on to do.
     with suppress(OSError), open(session.transcript, "rb") as lines:
         session = session._replace(model=first_model(lines))
-    project_hooks = [
-        hook for file in readable_settings(root) if file.name != PERSONAL for hook in file.hooks()
-    ]
-    runs_project_hooks = any(is_ours(hook.command) for hook in project_hooks)
-    end_session(index, session, agent_trusts=runs_project_hooks)
+    end_session(index, session)
 
 
 # Transcripts, and the judge
@@ -266,8 +256,10 @@ def read_conduct(transcript: str) -> Conduct:
     return claude_transcript.read_conduct(transcript)
 
 
-def judge_command(root: str) -> str:
-    return _JUDGE
+def judge_of(root: str, transcript: str, provider: str) -> Command:
+    from lifecycle.harnesses import claude_judge
+
+    return claude_judge.judge_of(transcript, provider)
 
 
 # What else it shows the model

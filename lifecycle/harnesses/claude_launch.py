@@ -10,8 +10,15 @@ from functools import cache
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses import claude_files, claude_sessions, contrib_hook, hooked
-from lifecycle.harnesses.claude_settings import HOOKS, home, hooks_in_force, readable_settings
+from lifecycle.harnesses.claude_settings import (
+    HOOKS,
+    home,
+    hooks_in_force,
+    managed_settings,
+    readable_settings,
+)
 from lifecycle.harnesses.hook_settings import HookSettings, Wanted, is_ours
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.index import Index, Native, load_index
 from lifecycle.recorder.run import flip, resumed
 from lifecycle.recorder.session import Run, is_running, recall
@@ -42,6 +49,8 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     given = _value_of(options, _SETTINGS)
     settings = _users_settings(given)
     in_force = [*readable_settings(root), settings]
+    if any(opt_outs.is_switched_off(file.env) for file in [*in_force, *managed_settings()]):
+        return arguments  # its hooks would log no coin
     _require_our_hooks_to_work(root, options, in_force)
     index = load_index(root)
     if index.is_a_fallback:
@@ -120,7 +129,8 @@ def _coins(index: Index, options: list[str], in_force: list[HookSettings]) -> Ru
     if earlier is None and _value_of(options, "--continue", "-c") is not None:
         earlier = claude_sessions.latest_session(os.getcwd()) or None
     if earlier is not None:
-        memory = recall(index.root, earlier)
+        is_private = opt_outs.is_marked(index.root, earlier, "private")
+        memory = None if is_private else recall(index.root, earlier)
         return resumed(index, memory.run) if memory and memory.run else None
 
     absent = [

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses import contrib_hook
 from lifecycle.harnesses.hook_settings import (
     COMMAND,
+    FORMER_COMMANDS,
     Hook,
     HookSettings,
     Wanted,
     is_ours,
     read_settings,
 )
-from lifecycle.harnesses.hooked import NOT_ON_PATH
-from lifecycle.harnesses.interface import Check, Installation
+from lifecycle.harnesses.hooked import NOT_ON_PATH, files_in
+from lifecycle.harnesses.interface import Check, Installation, Removal
+from lifecycle.text import without_passwords
 
 if TYPE_CHECKING:
     from lifecycle.workspace.config import Config
@@ -27,6 +31,14 @@ NAME = "claude-code"
 SHARED = ".claude/settings.json"
 LOCAL = ".claude/settings.local.json"  # the only one that is read in a subfolder or a worktree too
 PERSONAL = "~/.claude/settings.json"
+_MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+
+OWN_API = "anthropic"
+_PROVIDER = re.compile(
+    r"ANTHROPIC_\w*(BASE_URL|PROJECT_ID|RESOURCE)"
+    r"|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)"
+)
+_DEFAULTS = ("", "0", "false", "https://api.anthropic.com")
 
 SUBAGENT_TOOLS = ("Agent", "Task")
 HOOKS = (
@@ -45,6 +57,23 @@ def home() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
+def provider_in(environment: Mapping[str, str]) -> str:
+    """Where Claude Code sends its requests. Hooks get these variables, from its settings too."""
+    chosen = {name: value for name, value in environment.items() if _PROVIDER.fullmatch(name)}
+    chosen = {name: value for name, value in chosen.items() if value.lower() not in _DEFAULTS}
+    if "CLAUDE_CODE_USE_BEDROCK" in chosen:
+        chosen["AWS_PROFILE"] = environment.get("AWS_PROFILE", "")
+    pairs = [f"{name}={value}" for name, value in sorted(chosen.items())]
+    return without_passwords(" ".join(pairs)) or OWN_API
+
+
+def personal_env() -> dict[str, str]:
+    for file in readable_settings("/"):
+        if file.name == PERSONAL:
+            return {name: str(value) for name, value in file.env.items()}
+    return {}
+
+
 def _read_settings(root: str, name: str) -> HookSettings:
     path = os.path.join(home(), "settings.json") if name == PERSONAL else os.path.join(root, name)
     return read_settings(name, path)
@@ -55,6 +84,12 @@ def readable_settings(root: str) -> Iterator[HookSettings]:
     for name in (SHARED, LOCAL, PERSONAL):
         with suppress(LifecycleError, OSError):
             yield _read_settings(root, name)
+
+
+def managed_settings() -> Iterator[HookSettings]:
+    for path in files_in(_MANAGED_FOLDERS, "managed-settings.json", "managed-settings.d/*.json"):
+        with suppress(LifecycleError, OSError):
+            yield read_settings(path, path)
 
 
 def hooks_in_force(root: str) -> list[Hook]:
@@ -82,9 +117,7 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     # Claude Code runs a command once, however many files have it. So the owner's spelling of ours
     # is used in all.
     commands = [hook.command for file in files for hook in file.hooks() if is_ours(hook.command)]
-    command = next(
-        (command for command in commands if not command.startswith("lifecycle hook")), COMMAND
-    )
+    command = next((command for command in commands if command not in FORMER_COMMANDS), COMMAND)
     for file in (shared, local):
         for hook in _injectors(file):
             if replace:
@@ -99,14 +132,38 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     ]
     notes = [
         f"In Claude Code, `{LOCAL}` makes the recorder work in subfolders and worktrees too. "
-        "It is not committed, so "
-        "a teammate runs `lifecycle init` once for that."
+        "It is not committed, and a teammate's `lifecycle on` writes theirs."
     ]
     if has_injector:
         notes.append(contrib_hook.REPLACED if replace else contrib_hook.STAYS)
     if has_injector and not replace:
         edits += contrib_hook.missing_manifest(root)
     return Installation(edits, notes, [LOCAL])
+
+
+def install_locally(root: str) -> Installation:
+    """For a teammate: the hooks that the repository has, in their own file too."""
+    from lifecycle.workspace.edits import FileEdit
+
+    shared, local = (_read_settings(root, name) for name in (SHARED, LOCAL))
+    commands = [hook.command for hook in shared.hooks() if is_ours(hook.command)]
+    if commands and commands[0] in (COMMAND, *FORMER_COMMANDS):  # no command of the repository's
+        _add_our_hooks(local, commands[0])
+    if local.rendered() == local.text:
+        return Installation([], [], [])
+    note = f"`{LOCAL}` now makes the recorder work in subfolders and worktrees too."
+    return Installation([FileEdit(LOCAL, local.text, local.rendered())], [note], [LOCAL])
+
+
+def removals(root: str) -> Mapping[str, Removal]:
+    return {name: partial(_without_us, name) for name in (SHARED, LOCAL)}
+
+
+def _without_us(name: str, text: str) -> str | None:
+    file = HookSettings(name, text)
+    for hook in _injectors(file):
+        file.rewrite(hook, contrib_hook.without_dropout(hook.command))
+    return file.without_ours()
 
 
 def _injectors(file: HookSettings) -> list[Hook]:
@@ -120,7 +177,7 @@ def _add_our_hooks(file: HookSettings, command: str) -> None:
             hook for hook in file.hooks() if hook.event == wanted.event and is_ours(hook.command)
         ]
         for hook in ours:
-            if hook != right and hook.command in (command, "lifecycle hook"):
+            if hook != right and hook.command in (command, *FORMER_COMMANDS):
                 file.rewrite(hook, "")
         if not any(hook.event == wanted.event and is_ours(hook.command) for hook in file.hooks()):
             file.add(wanted, command)
@@ -135,6 +192,7 @@ def check(root: str, config: Config) -> Iterator[Check]:
 
     files = [_read_settings(root, name) for name in (SHARED, LOCAL, PERSONAL)]
     ours = [hook for file in files for hook in file.hooks() if is_ours(hook.command)]
+    commands = {hook.command for hook in ours}
     missing = [
         f"`{wanted.event}`" for wanted in HOOKS if wanted.event not in [hook.event for hook in ours]
     ]
@@ -146,15 +204,18 @@ def check(root: str, config: Config) -> Iterator[Check]:
         )
     elif any(file.data.get("disableAllHooks") for file in files):
         yield Check(NAME, "fail", "`disableAllHooks` is set in its settings. Remove it.")
-    elif any(hook.command == COMMAND for hook in ours) and not shutil.which("lifecycle"):
+    elif commands.intersection([COMMAND, *FORMER_COMMANDS]) and not shutil.which("lifecycle"):
         yield Check(NAME, "fail", NOT_ON_PATH)
+    elif commands.intersection(FORMER_COMMANDS):
+        cause = "Its settings have a former command of ours, which fails in PowerShell."
+        yield Check(NAME, "warn", f"{cause} Run `lifecycle init`.")
     elif not any(
         is_ours(hook.command) for file in files if file.name != SHARED for hook in file.hooks()
     ):
         yield Check(
             NAME,
             "warn",
-            "A session that starts in a subfolder is not recorded. Run `lifecycle init`.",
+            "A session that starts in a subfolder is not recorded. Run `lifecycle on`.",
         )
     else:
         yield Check(NAME, "ok", "Claude Code calls the recorder.")

@@ -5,13 +5,19 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lifecycle.harnesses import hooked
-from lifecycle.harnesses.hook_settings import Wanted, command_for, read_settings
-from lifecycle.harnesses.interface import Check, Event, Installation
+from lifecycle.harnesses.hook_settings import (
+    ON_WINDOWS,
+    HookSettings,
+    Wanted,
+    command_for,
+    read_settings,
+)
+from lifecycle.harnesses.interface import Check, Event, Installation, Removal
 from lifecycle.recorder import delivery
 from lifecycle.recorder.index import load_index
 from lifecycle.recorder.moments import Compacted, Continued, Inherited, Moment, Text, record
@@ -20,6 +26,7 @@ from lifecycle.workspace.transcripts import CLAUDE_HEADING, lessons_in, skills_r
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.reading import Reading, Row
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
@@ -46,17 +53,6 @@ _HOW_TO_TRUST = (
 )
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")  # it loads the first that a folder has
 
-# In `/` it finds none of the repository's guidance or hooks.
-_JUDGE = (
-    "codex exec --ephemeral --cd / --skip-git-repo-check --sandbox read-only "
-    "-c approval_policy=never -c web_search=disabled -c agents.enabled=false "
-    "-c skills.include_instructions=false -c analytics.enabled=false "
-    "-c features={shell_tool=false,code_mode_host=false,view_image=false,apps=false,"
-    "plugins=false,hooks=false} "
-    "-c 'instructions=You assess records, and answer in JSON.'"
-)
-_SMALL_MODEL = "gpt-6-luna"
-
 
 def _home() -> str:
     return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
@@ -82,14 +78,15 @@ def respond(event: Event, root: str) -> Event | None:
 
         end_session_at_once(index, session)
         return None
+    if name == "SessionStart" and event.get("source") != "compact":
+        from lifecycle.harnesses import codex_judge
+
+        session = session._replace(provider=codex_judge.provider_of_this_session(_home()))
     folder = str(event.get("cwd") or root)
     around = hooked.surroundings(index, session, lambda root: _own_files(root, folder))
     moments = list(_moments(event, transcript))
     lessons = record(index, session, context, moments, around, takes_text=name != "PostCompact")
-    if not lessons:
-        return None
-    text = delivery.as_context(index, lessons, ROOM)
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
+    return hooked.answer(event, index, lessons, ROOM)
 
 
 def _moments(event: Event, transcript: str) -> Iterator[Moment]:
@@ -154,11 +151,15 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     file = read_settings(SETTINGS, os.path.join(root, SETTINGS))
     # Ours come last, since trust in the owner's hooks goes by their positions.
     for wanted in file.lacking(_HOOKS, NAME):
-        file.add(wanted, command_for(NAME))
+        file.add(wanted, command_for(NAME), commandWindows=ON_WINDOWS)
     if file.rendered() == file.text:
         return Installation([], [], [])
     note = f"`{SETTINGS}` has {len(_HOOKS)} hooks of ours. {_HOW_TO_TRUST}"
     return Installation([FileEdit(SETTINGS, file.text, file.rendered())], [note], [])
+
+
+def removals(root: str) -> Mapping[str, Removal]:
+    return {SETTINGS: lambda text: HookSettings(SETTINGS, text).without_ours()}
 
 
 def check(root: str, config: Config) -> Iterator[Check]:
@@ -183,22 +184,11 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     return arguments
 
 
-def judge_command(root: str) -> str:
-    """At the provider that has seen the sessions already, and with none of the user's servers."""
-    import shlex
-    import tomllib
+def judge_of(root: str, transcript: str, provider: str) -> Command:
+    from lifecycle.harnesses import codex_judge
 
-    personal: dict[str, Any] = {}
-    with suppress(OSError, ValueError), open(os.path.join(_home(), "config.toml"), "rb") as file:
-        personal = tomllib.load(file)
-    if personal.get("model_provider", "openai") == "openai" and "openai_base_url" not in personal:
-        return f"{_JUDGE} --ignore-user-config --model {_SMALL_MODEL}"
-    options = []
-    for server in personal.get("mcp_servers", ()):
-        options += ["-c", f"mcp_servers.{server}.enabled=false"]
-    if personal.get("model"):
-        options += ["--model", str(personal["model"])]
-    return f"{_JUDGE} {shlex.join(options)}".strip()
+    name = str(_heading(transcript).get("model_provider") or "")
+    return codex_judge.judge_of(_home(), provider, name=name, model=read_visit(transcript).model)
 
 
 # Transcripts, which it calls rollouts

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
+from lifecycle.harnesses.hook_settings import POSIX_ONLY
 from lifecycle.harnesses.interface import Check
 from lifecycle.recorder.index import Entry
 from lifecycle.recorder.matching import Match
@@ -44,7 +45,11 @@ def is_injector(command: str) -> bool:
 
 def with_dropout(command: str, rate: float) -> str:
     """Dropout is on only where we are installed, to show the guard rails that it withholds."""
-    return f"{_SWITCH}{rate}; {command}"
+    return f"{POSIX_ONLY}{_SWITCH}{rate}\n{command}"
+
+
+def without_dropout(command: str) -> str:
+    return re.sub(rf"^({re.escape(POSIX_ONLY)})?{re.escape(_SWITCH)}[\d.]+(; |\n)", "", command)
 
 
 def missing_manifest(root: str) -> list["FileEdit"]:
@@ -62,7 +67,7 @@ def without_injector(command: str) -> str:
     """What else a shell command runs. Raises LifecycleError unless the hook is its last step."""
     from lifecycle.harnesses.shell_steps import programs, steps
 
-    command = re.sub(rf"^{re.escape(_SWITCH)}[\d.]+; ", "", command)
+    command = without_dropout(command)
     *earlier, last = steps(command)
     before = command[: earlier[-1].end].rstrip() if earlier else ""
     joint = command[len(before) : last.start].strip()

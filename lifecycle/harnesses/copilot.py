@@ -5,23 +5,31 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lifecycle.errors import LifecycleError
 from lifecycle.harnesses import claude_files, claude_settings, hooked
-from lifecycle.harnesses.hook_settings import Hook, command_for, is_ours, read_settings
-from lifecycle.harnesses.interface import Check, Event, Installation
-from lifecycle.recorder import delivery
-from lifecycle.recorder.index import load_index
+from lifecycle.harnesses.hook_settings import (
+    ON_WINDOWS,
+    Hook,
+    HookSettings,
+    command_for,
+    is_ours,
+    read_settings,
+)
+from lifecycle.harnesses.interface import Check, Event, Installation, Removal
+from lifecycle.recorder import consent, delivery
+from lifecycle.recorder.index import Index, load_index
 from lifecycle.recorder.moments import Compacted, Continued, Moment, Text, record
-from lifecycle.recorder.session import MAIN_AGENT, Session, planned_category, session_above
+from lifecycle.recorder.session import MAIN_AGENT, Session, planned_category, recall, session_above
 from lifecycle.workspace.places import from_the_top, repository_of
 from lifecycle.workspace.transcripts import CLAUDE_HEADING, tool_text, without_harness_text
 
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.reading import Reading, Row
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
@@ -63,13 +71,6 @@ _SAVED_OUTPUT = (
     r"Output too large to read at once .* Saved to: (.*copilot-tool-output[\w-]*\.txt)\n"
 )
 
-# In `/` it finds none of the repository's guidance or hooks, and is no session of the repository.
-_JUDGE = (
-    "copilot -C / --silent --available-tools=none --no-custom-instructions --no-ask-user "
-    "--disable-builtin-mcps --no-remote-export"
-)
-_SMALL_MODEL = "claude-haiku-4.5"
-
 
 def _home() -> str:
     return os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
@@ -97,13 +98,17 @@ def respond(event: Event, root: str) -> Event | None:
     own_id = str(event.get("session_id") or event["sessionId"])  # a subagent has its own
     session_id = session_above(root, context, parent) if parent else own_id
     transcript = _transcript_of(session_id)
-    session = Session(session_id, NAME, "", planned_category(), transcript=transcript)
+    session = Session(
+        session_id, NAME, "", planned_category(), transcript=transcript, provider=_github_host()
+    )
     index = load_index(root)
     if name == "SessionEnd":
         from lifecycle.recorder.ending import end_session_at_once
 
         end_session_at_once(index, session._replace(model=_first_model(transcript) or ""))
         return None
+    if name in (_SUBMITTED, _TRANSFORMED):
+        _show_any_notice(index, session)
     folder = str(event.get("cwd") or root)
     around = hooked.surroundings(
         index, session, lambda root: _own_files(root, folder), _claude_codes_hooks(root)
@@ -116,6 +121,15 @@ def respond(event: Event, root: str) -> Event | None:
     if name == _TRANSFORMED:
         return {"modifiedTransformedPrompt": f"{event['transformedPrompt']}\n\n{text}"}
     return {"additionalContext": text}
+
+
+def _show_any_notice(index: Index, session: Session) -> None:
+    """At the first prompt since a start. Copilot shows such a line, and keeps it from the model."""
+    with suppress(ValueError):
+        memory = recall(index.root, session.id)
+        notice = consent.notice(index) if memory is None or memory.has_ended else ""
+        if notice:
+            print(json.dumps({"type": "progress", "message": notice}))
 
 
 def _moments(name: str, event: Event, session: Session, *, is_late: bool) -> Iterator[Moment]:
@@ -206,10 +220,24 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
 
     if is_set_up(root) or not (shutil.which(PROGRAM) or transcripts(root)):
         return Installation([], [], [])
-    hook = {"type": "command", "bash": command_for(NAME), "timeoutSec": _HOOK_SECONDS}
+    commands = {"bash": command_for(NAME), "powershell": ON_WINDOWS}
+    hook = {"type": "command", **commands, "timeoutSec": _HOOK_SECONDS}
     text = json.dumps({"version": 1, "hooks": {event: [hook] for event in _EVENTS}}, indent=2)
     note = f"`{SETTINGS}` has our hooks. {_HOW_TO_TRUST}"
     return Installation([FileEdit(from_the_top(root, SETTINGS), None, f"{text}\n")], [note], [])
+
+
+def removals(root: str) -> Mapping[str, Removal]:
+    return {from_the_top(root, SETTINGS): _without_us}
+
+
+def _without_us(text: str) -> str | None:
+    file = HookSettings(SETTINGS, text)
+    for event, hooks in list(file.data.get("hooks", {}).items()):
+        hooks[:] = [hook for hook in hooks if not is_ours(str(hook))]
+        if not hooks:
+            del file.data["hooks"][event]
+    return file.rendered() if file.data.get("hooks") else None
 
 
 def check(root: str, config: Config) -> Iterator[Check]:
@@ -247,10 +275,19 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     raise LifecycleError("Copilot CLI has no way to leave one out")
 
 
-def judge_command(root: str) -> str:
-    """A provider of the user's own has other models, and names its own."""
-    has_own_provider = bool(os.environ.get("COPILOT_PROVIDER_BASE_URL"))
-    return _JUDGE if has_own_provider else f"{_JUDGE} --model {_SMALL_MODEL}"
+def judge_of(root: str, transcript: str, provider: str) -> Command:
+    from lifecycle.harnesses import copilot_judge
+
+    return copilot_judge.judge_of(
+        _home(),
+        model=_first_model(transcript) or "",
+        had_own_provider=hooked.holds(transcript, HIDDEN_PROVIDER),
+        is_same_host=provider in ("", _github_host()),
+    )
+
+
+def _github_host() -> str:
+    return os.environ.get("COPILOT_GH_HOST") or os.environ.get("GH_HOST") or "github.com"
 
 
 # Transcripts

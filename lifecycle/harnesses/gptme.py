@@ -6,18 +6,17 @@ That part needs gptme itself: see gptme_plugin.py.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from lifecycle.harnesses.interface import Check, Event, Installation
+from lifecycle.harnesses.interface import Check, Event, Installation, Removal
 from lifecycle.workspace import places
 from lifecycle.workspace.transcripts import GPTME_HEADING
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from lifecycle.recorder.conduct import Conduct
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
 
@@ -31,15 +30,6 @@ ROOM = None
 
 _HOW_TO_INSTALL = "`pipx inject gptme SOURCE`, or `uv tool install gptme --with SOURCE`"
 _IMPORT_SECONDS = 20
-_JUDGE = "gptme-util llm generate --output-format json --max-tokens 8000"
-# Those that gptme itself takes for summaries, in the order in which it looks for a provider.
-_SMALL_MODELS = {
-    "openai": "gpt-5-mini",
-    "anthropic": "claude-haiku-4-5",
-    "gemini": "gemini-2.5-flash",
-    "xai": "grok-4-1-fast",
-    "deepseek": "deepseek-v4-flash",
-}
 
 
 def respond(event: Event, root: str) -> Event | None:
@@ -53,6 +43,10 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
             f"To record gptme's sessions, install this package where gptme is: {_HOW_TO_INSTALL}."
         )
     return Installation([], notes, [])
+
+
+def removals(root: str) -> Mapping[str, Removal]:
+    return {}
 
 
 def instructions(root: str, config: Config) -> list[str]:
@@ -73,12 +67,7 @@ def _settings(root: str) -> dict[str, Any]:
 
 
 def transcripts(root: str) -> dict[str, str]:
-    folders = [folder for folder, _ in _conversations(root)]
-    return {folder.name: str(folder / "conversation.jsonl") for folder in folders}
-
-
-def _conversations(root: str) -> Iterator[tuple[Path, str]]:
-    """The folder and the model of each, oldest first. Its settings name its workspace."""
+    """The oldest first. A conversation's settings name its workspace."""
     import tomllib
     from pathlib import Path
 
@@ -87,12 +76,14 @@ def _conversations(root: str) -> Iterator[tuple[Path, str]]:
     worktrees = Worktrees(root)
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     logs = Path(os.environ.get("GPTME_LOGS_HOME") or f"{data}/gptme/logs")
+    found = {}
     for settings in sorted(logs.glob("*/config.toml"), key=os.path.getmtime):
         with suppress(OSError, ValueError, KeyError, TypeError):
             chat = tomllib.loads(settings.read_text("utf-8"))["chat"]
             is_here = worktrees.hold(chat["workspace"])
             if is_here and not settings.with_name("subagent-meta.json").exists():
-                yield settings.parent, str(chat.get("model") or "")
+                found[settings.parent.name] = str(settings.with_name("conversation.jsonl"))
+    return found
 
 
 def read_conduct(transcript: str) -> Conduct:
@@ -112,36 +103,11 @@ def launch(root: str, arguments: list[str]) -> list[str]:
     return arguments
 
 
-def judge_command(root: str) -> str:
-    """At the provider that has seen the sessions already, so that no other gets to."""
-    import shlex
+def judge_of(root: str, transcript: str, provider: str) -> Command:
+    from lifecycle.harnesses import gptme_judge
 
-    model = _model_in_use(root)
-    provider = model.partition("/")[0]
-    if provider in _SMALL_MODELS:
-        model = f"{provider}/{_SMALL_MODELS[provider]}"
-    return f"{_JUDGE} --model {shlex.quote(model)}" if model else _JUDGE
-
-
-def _model_in_use(root: str) -> str:
-    """That of the last conversation here, else the one that gptme would choose, or its provider."""
-    import tomllib
-
-    models = [model for _, model in _conversations(root)][-1:]
-    models += [os.environ.get("GPTME_MODEL", ""), os.environ.get("MODEL", "")]
-    with suppress(KeyError, TypeError):
-        models.append(_settings(root)["env"]["MODEL"])
-    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    for name in ("config.local.toml", "config.toml"):
-        with (
-            suppress(OSError, ValueError, AttributeError),
-            open(f"{folder}/gptme/{name}", "rb") as file,
-        ):
-            personal = tomllib.load(file)
-            models.append(personal.get("models", {}).get("default", ""))
-            models.append(personal.get("env", {}).get("MODEL", ""))
-    models += [name for name in _SMALL_MODELS if f"{name.upper()}_API_KEY" in os.environ]
-    return str(next(filter(None, models), ""))
+    env = _settings(root).get("env")
+    return gptme_judge.judge_of(transcript, provider, env if isinstance(env, dict) else {})
 
 
 def check(root: str, config: Config) -> Iterator[Check]:

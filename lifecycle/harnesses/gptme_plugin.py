@@ -6,6 +6,7 @@ that compaction dropped.
 """
 
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from gptme.tools.lessons import _get_lesson_index, auto_include_lessons_hook
 
 from lifecycle.harnesses.contrib_hook import is_held_out
 from lifecycle.harnesses.gptme import NAME
+from lifecycle.harnesses.gptme_judge import provider_of
+from lifecycle.recorder import consent, opt_outs
 from lifecycle.recorder.ending import end_session
 from lifecycle.recorder.experiment import Experiment, joining
 from lifecycle.recorder.faults import noting_faults
@@ -31,7 +34,6 @@ from lifecycle.recorder.session import (
     MAIN_AGENT,
     OWN_CATEGORY_VARIABLE,
     Session,
-    is_switched_off,
     planned_category,
 )
 from lifecycle.workspace.places import CONFIG, find_root
@@ -53,15 +55,17 @@ class Step:
         self.messages: list[Any] = manager.log.messages
         conversation = _top_conversation(manager.logdir)
         self.context = MAIN_AGENT if conversation == manager.logdir else manager.logdir.name
+        model = getattr(get_default_model(), "full", "")
         self.session = Session(
             conversation.name,
             NAME,
-            model=getattr(get_default_model(), "full", ""),
+            model=model,
             category=planned_category(),
             # gptme itself knows no categories.
             obeys_category=bool(os.environ.get(OWN_CATEGORY_VARIABLE)),
             transcript=_transcript(conversation),
             process=os.getpid() if self.context == MAIN_AGENT else 0,
+            provider=provider_of(model, get_config().get_env),
         )
         # As its injector has them, wherever the agent has moved since.
         self.loaded: list[Any] = _get_lesson_index().lessons
@@ -82,7 +86,9 @@ class Step:
 
     def _decide(self, experiment: Experiment, offered: dict[str, str]) -> list[Entry]:
         if experiment.is_new and self._has_history():
-            experiment.memory.flips_coins = False
+            experiment.go_on_from("")
+        if experiment.is_new or experiment.memory.has_ended:
+            _show_any_notice(self.index)
         allowed = [lesson for lesson in self.ours.values() if self._is_allowed(lesson)]
         text, tools = self._matched_text()
         matched = self._match(text, tools)
@@ -186,6 +192,13 @@ class Step:
         return f"\n## {lesson.title}\n\n*Path: {self.paths[lesson.path]}*\n\n{body}\n"
 
 
+def _show_any_notice(index: Index) -> None:
+    """In gptme's own log, which the person sees and the model does not."""
+    notice = consent.notice(index)
+    if notice:
+        logging.getLogger(__name__).warning(notice)
+
+
 def _split(message: str) -> dict[str, str]:
     """The text of each lesson in one of gptme's messages, by its path."""
     if GPTME_HEADING not in message:
@@ -215,11 +228,15 @@ def _transcript(folder: Path) -> str:
 def _index_if_recording(manager: Any) -> Index | None:
     # A subagent in a thread names an empty folder as its workspace. It works, and finds lessons, in
     # the current one.
-    is_subagent = _top_conversation(manager.logdir) != manager.logdir
-    root = find_root("." if is_subagent else str(manager.workspace))
-    if is_switched_off() or not os.path.exists(os.path.join(root, CONFIG)):
+    conversation = _top_conversation(manager.logdir)
+    root = find_root("." if conversation != manager.logdir else str(manager.workspace))
+    if not os.path.exists(os.path.join(root, CONFIG)):
         return None
     with noting_faults(root):
+        switch = {opt_outs.OFF_SWITCH: get_config().get_env(opt_outs.OFF_SWITCH)}
+        if opt_outs.is_switched_off(switch):
+            opt_outs.mark(root, conversation.name, "private")
+            return None
         index = load_index(root)
         if index.settings.is_configured and index.settings.gptme_plugin:
             return index

@@ -6,8 +6,8 @@ import sys
 
 from lifecycle.harnesses import claude_code
 from lifecycle.harnesses.registry import BY_NAME
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.faults import noting_faults
-from lifecycle.recorder.session import is_switched_off
 from lifecycle.workspace.places import find_root
 
 
@@ -18,8 +18,6 @@ def run_hook(
 
     `run` has the coins of `lifecycle run`, whose own hook brings them to each session that starts.
     """
-    if is_switched_off():
-        return
     agent = agent or claude_code.NAME
     if agent == claude_code.NAME:  # its events name the folder that its shell has moved to
         folder = folder or os.environ.get("CLAUDE_PROJECT_DIR")
@@ -29,6 +27,9 @@ def run_hook(
             event["run"] = json.loads(run)
         root = find_root(folder or event.get("cwd") or ".")
         with noting_faults(root):
+            if opt_outs.is_switched_off():
+                opt_outs.mark(root, str(event.get("session_id") or event["sessionId"]), "private")
+                return
             answer = BY_NAME[agent].respond(event, root)
             if answer:
                 print(json.dumps(answer))

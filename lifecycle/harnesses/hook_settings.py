@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 from lifecycle.errors import LifecycleError
 from lifecycle.text import BOM
 
+# On Windows, Copilot CLI runs Claude Code's hooks in PowerShell, and denies a tool if one fails. To
+# PowerShell all that follows this is a comment, and to a POSIX shell it is nothing.
+POSIX_ONLY = "echo ''# >/dev/null; "
 # Where `lifecycle` is not installed, this does nothing and succeeds.
-COMMAND = "command -v lifecycle >/dev/null && lifecycle hook || true"
+_IF_INSTALLED = "command -v lifecycle >/dev/null && lifecycle hook || true"
+COMMAND = POSIX_ONLY + _IF_INSTALLED
+FORMER_COMMANDS = ("lifecycle hook", _IF_INSTALLED)
+ON_WINDOWS = "exit 0"  # for agents that take a second command. We do not run there.
 _USUAL_INDENT = 2
 
 
@@ -60,9 +66,10 @@ class HookSettings:
         events = {hook.event for hook in ours}
         return [wanted for wanted in hooks if wanted.event not in events]
 
-    def add(self, wanted: Wanted, command: str) -> None:
+    def add(self, wanted: Wanted, command: str, **more: str) -> None:
         group: dict[str, object] = {"matcher": wanted.matcher} if wanted.matcher else {}
-        group["hooks"] = [{"type": "command", "command": command, "timeout": wanted.seconds}]
+        fields = {"type": "command", "command": command, **more, "timeout": wanted.seconds}
+        group["hooks"] = [fields]
         self.data.setdefault("hooks", {}).setdefault(wanted.event, []).append(group)
 
     def rewrite(self, old: Hook, command: str) -> None:
@@ -76,6 +83,20 @@ class HookSettings:
             group["hooks"].remove(fields)
             if not group["hooks"]:
                 self.data["hooks"][hook.event].remove(group)
+
+    def without_ours(self) -> str | None:
+        """The text that is left once our hooks are removed. None if they were all that it had."""
+        ours = [hook for hook in self.hooks() if is_ours(hook.command)]
+        if not ours:
+            return self.rendered()
+        for hook in ours:
+            self.rewrite(hook, "")
+        for event in {hook.event for hook in ours}:
+            if not self.data["hooks"][event]:
+                del self.data["hooks"][event]
+        if not self.data["hooks"]:
+            del self.data["hooks"]
+        return self.rendered() if self.data else None
 
     def rendered(self) -> str | None:
         """In the file's own indent and line endings, and untouched if nothing changed."""

@@ -12,7 +12,8 @@ from functools import cache
 from lifecycle.harnesses import contrib_hook
 from lifecycle.harnesses.hook_settings import Hook
 from lifecycle.harnesses.interface import Check, Event
-from lifecycle.recorder.index import Index
+from lifecycle.recorder import consent, delivery
+from lifecycle.recorder.index import Entry, Index
 from lifecycle.recorder.moments import Surroundings
 from lifecycle.recorder.session import Session, recall
 from lifecycle.workspace.places import repository_of, within
@@ -44,6 +45,20 @@ def surroundings(
             withheld_by_other=lambda lessons: contrib_hook.withheld_among(lessons, root, session.id)
         )
     return found
+
+
+def answer(event: Event, index: Index, lessons: list[Entry], room: delivery.Room) -> Event | None:
+    """In Claude Code's form. The model gets the lessons, and only the person sees a notice."""
+    name = event["hook_event_name"]
+    fields: dict[str, object] = {}
+    if lessons:
+        text = delivery.as_context(index, lessons, room)
+        fields["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
+    is_starting = name == "SessionStart" and event.get("source") != "compact"
+    notice = consent.notice(index) if is_starting else ""
+    if notice:
+        fields["systemMessage"] = notice
+    return fields or None
 
 
 def files_in(folders: Iterable[str], *patterns: str) -> list[str]:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 if TYPE_CHECKING:
     from lifecycle.recorder.conduct import Conduct
     from lifecycle.recorder.delivery import Room
+    from lifecycle.recorder.judge.command import Command
     from lifecycle.recorder.visit import Visit
     from lifecycle.workspace.config import Config
     from lifecycle.workspace.edits import FileEdit
 
 Event = Mapping[str, Any]  # the JSON that an agent sends a hook
+Removal = Callable[[str], str | None]  # a file's text without what we add; None if that is all
 Status = Literal["ok", "warn", "fail"]
 
 
@@ -52,6 +54,9 @@ class Harness(Protocol):
         `replace` allows taking the place of another injector.
         """
 
+    def removals(self, root: str) -> Mapping[str, Removal]:
+        """For `uninstall`, by the path of each file that `install` may have changed."""
+
     def instructions(self, root: str, config: Config) -> list[str]:
         """The workspace's files that it loads at every start, but for native lessons' own."""
 
@@ -76,8 +81,12 @@ class Harness(Protocol):
         Raises LifecycleError, with the reason, if none can be withheld.
         """
 
-    def judge_command(self, root: str) -> str:
-        """The agent's own CLI as a judge: a small model, with no tools, hooks or context."""
+    def judge_of(self, root: str, transcript: str, provider: str) -> Command:
+        """The agent's own CLI as one session's judge, with no tools, hooks or context.
+
+        `provider` is what the session's events told, or empty. Raises Waits if the CLI would not
+        reach the provider that the session came from.
+        """
 
     def check(self, root: str, config: Config) -> Iterator[Check]:
         """For `doctor`: whether the recorder runs in this agent."""

@@ -3,7 +3,7 @@
 import math
 import os
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lifecycle.harnesses.hooked import holds
 from lifecycle.harnesses.interface import Harness
 from lifecycle.harnesses.registry import HARNESSES, read_visit
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.judge.backlog import Transcript
 from lifecycle.recorder.visit import Visit
 from lifecycle.workspace.events import Dropout, Entry, Form
@@ -48,8 +49,17 @@ class PastSession(NamedTuple):
 
 
 class LocalTranscripts:
-    def __init__(self, root: str) -> None:
-        self._paths = [(harness, harness.transcripts(root)) for harness in HARNESSES]
+    def __init__(self, root: str, *, without: Set[str] = frozenset()) -> None:
+        """Private sessions are left out, and so are those whose public ids are in `without`."""
+        left_out = opt_outs.marked(root, "private") | without
+        off_since = opt_outs.off_since(root) or math.inf
+        self._paths: list[tuple[Harness, dict[str, str]]] = []
+        for harness in HARNESSES:
+            paths = {}
+            for name, path in harness.transcripts(root).items():
+                if public_id(name) not in left_out and _changed(path) < off_since:
+                    paths[name] = path
+            self._paths.append((harness, paths))
 
     @cached_property
     def by_session(self) -> dict[str, Transcript]:
@@ -92,6 +102,14 @@ class LocalTranscripts:
                 is_logged = forms[name] != Form.NONE
                 if visit.reached_the_model and (is_logged or not logged.may_have(visit)):
                     yield PastSession(name, Transcript(harness.NAME, paths[name]), visit, is_logged)
+
+
+def changed_since(root: str, moment: float) -> Iterator[str]:
+    """The names of the sessions whose transcripts have been written to since then."""
+    for harness in HARNESSES:
+        for name, path in harness.transcripts(root).items():
+            if _changed(path) >= moment:
+                yield name
 
 
 class _Logged:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lifecycle.harnesses import claude_code, codex, copilot, gptme
-from lifecycle.harnesses.hooked import holds
 from lifecycle.harnesses.interface import Harness
 
 if TYPE_CHECKING:
@@ -20,12 +19,6 @@ BY_NAME = {harness.NAME: harness for harness in HARNESSES}
 
 def read_conduct(transcript: Transcript) -> Conduct:
     return BY_NAME[transcript.harness].read_conduct(transcript.path)
-
-
-def may_be_judged_unasked(transcript: Transcript) -> bool:
-    """Not if a judge that a hook starts cannot reach the provider that the session had."""
-    mark = BY_NAME[transcript.harness].HIDDEN_PROVIDER
-    return not (mark and holds(transcript.path, mark))
 
 
 def read_visit(transcript: Transcript, on_text: Callable[[str], None] | None = None) -> Visit:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from lifecycle.recorder import lines
+from lifecycle.recorder import consent, lines, opt_outs
 from lifecycle.recorder.faults import noting_faults
 from lifecycle.recorder.index import Entry, Index
 from lifecycle.recorder.lines import BundleCoin, Mention
 from lifecycle.recorder.matching import Match
-from lifecycle.recorder.session import Memory, Session, recall, remember
+from lifecycle.recorder.session import MAIN_AGENT, Memory, Session, recall, remember
 from lifecycle.workspace import unsynced
 from lifecycle.workspace.disk import locked
 from lifecycle.workspace.matcher import NATIVE_ROUTE, is_triggered
@@ -36,8 +36,46 @@ class Experiment:
         self.session = session
         self.memory = memory
         self.is_new = is_new
+        self.is_private = False  # it then gets every lesson, and nothing is logged
         self.line = lines.coin_line(session, index.settings.default_rate)
         self.guard_line: lines.GuardLine | None = None
+
+    def heed_opt_outs(self) -> None:
+        root = self.index.root
+        session = self.session.id
+        settings = self.index.settings
+        if opt_outs.is_off(root) or opt_outs.is_marked(root, session, "private"):
+            self._keep_private()
+            return
+        if not settings.judge_command:
+            opt_outs.mark(root, session, "unjudged")
+        approved = None if settings.sync else consent.approved_terms(root)
+        if approved and approved.sync:
+            opt_outs.mark(root, session, "unsynced")
+
+    def go_on_from(self, parent: str) -> None:
+        """For a context that was filled out of our sight. `parent` is empty if it is unknown.
+
+        It may hold any lesson, so a coin is no evidence. It may also hold a private session.
+        """
+        root = self.index.root
+        self.memory.flips_coins = False
+        for opt_out in opt_outs.OPT_OUTS:
+            if parent and opt_outs.is_marked(root, parent, opt_out):
+                opt_outs.mark(root, self.session.id, opt_out)
+        inherited = recall(root, parent) if parent else None
+        if inherited:
+            self.memory.delivered[MAIN_AGENT] = inherited.delivered.get(MAIN_AGENT, [])
+            self.memory.providers = list(dict.fromkeys(inherited.providers + self.memory.providers))
+        else:
+            opt_outs.mark(root, self.session.id, "unjudged")
+        self.heed_opt_outs()
+
+    def _keep_private(self) -> None:
+        self.is_private = True
+        self.memory.flips_coins = False
+        self.memory.kept = dict.fromkeys(self.memory.kept, True)
+        opt_outs.mark(self.index.root, self.session.id, "private")
 
     def begin(self, allowed: list[Entry]) -> list[Entry]:
         """Log the session, if this is its first text.
@@ -204,6 +242,8 @@ class Experiment:
         return self.index.with_paths(self.memory.delivered.get(context, []))
 
     def store_lines(self) -> None:
+        if self.is_private:
+            return
         has_news = any(
             self.line.get(field) for field in ("harness", "model", "matched", "withheld", "trials")
         )
@@ -228,6 +268,9 @@ def joining(index: Index, session: Session) -> Iterator[Experiment]:
         memory = recalled or Memory()
         before = memory.encode()
         experiment = Experiment(index, session, memory, is_new=recalled is None)
+        memory.note_provider(session.provider)
+        with noting_faults(root):
+            experiment.heed_opt_outs()
         yield experiment
         # The log comes first: a crash between the two repeats a line, which is harmless, and loses
         # none.

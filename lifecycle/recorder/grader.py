@@ -3,15 +3,17 @@
 import json
 import os
 import shlex
-import subprocess
 
 from lifecycle.errors import LifecycleError
+from lifecycle.recorder import consent
 from lifecycle.recorder.grading import Grade, store_grade
 from lifecycle.recorder.judge.rules import Rules
-from lifecycle.recorder.session import OFF_SWITCH, Memory, Session
+from lifecycle.recorder.opt_outs import OFF_SWITCH
+from lifecycle.recorder.session import Memory, Session
 from lifecycle.workspace.checks import parse_checks, parse_usage
 from lifecycle.workspace.config import load_config
 from lifecycle.workspace.metrics import GRADE
+from lifecycle.workspace.processes import run_within
 from lifecycle.workspace.records import COMMAND
 
 GRADER_SECONDS = 50  # within the minute that `init` gives the hook at a session's end
@@ -20,6 +22,8 @@ _QUOTED_CHARACTERS = 300
 
 def run_grader(root: str, session: Session, memory: Memory) -> None:
     config = load_config(root)
+    if not config.recorder.grader_command or consent.obstacle(root, config.recorder):
+        return
     rules = Rules(root, config)
     question = {
         "session_id": session.id,
@@ -31,21 +35,13 @@ def run_grader(root: str, session: Session, memory: Memory) -> None:
         "LIFECYCLE_TRANSCRIPT": session.transcript,
         OFF_SWITCH: "off",  # a grader that asks an agent must not set off a grader of its own
     }
-    done = subprocess.run(
-        shlex.split(config.recorder.grader_command),
-        cwd=root,
-        input=json.dumps(question),
-        env=os.environ | settings,
-        capture_output=True,
-        text=True,
-        timeout=GRADER_SECONDS,
-        check=False,
-    )
+    command = shlex.split(config.recorder.grader_command)
+    stdin = json.dumps(question).encode()
+    done = run_within(GRADER_SECONDS, command, cwd=root, stdin=stdin, env=os.environ | settings)
     if done.returncode:
-        raise LifecycleError(
-            f"the grader exited with {done.returncode}: {done.stderr[-_QUOTED_CHARACTERS:]}"
-        )
-    grade = _parse_answer(done.stdout, config.grade)
+        complaint = done.stderr.decode(errors="replace")[-_QUOTED_CHARACTERS:]
+        raise LifecycleError(f"the grader exited with {done.returncode}: {complaint}")
+    grade = _parse_answer(done.stdout.decode(errors="replace"), config.grade)
     checks = {}
     for path, check in grade.checks.items():  # a path of this machine is not to be shared
         lesson = rules.named(path)

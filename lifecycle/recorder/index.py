@@ -11,7 +11,7 @@ from lifecycle.recorder.faults import noting_faults
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
 
-LAYOUT = 4  # of the cache; raise it with any change to what is stored
+LAYOUT = 5  # of the cache; raise it with any change to what is stored
 
 Stamp = list[int] | None
 
@@ -61,7 +61,9 @@ class Settings(NamedTuple):
     max_per_session: int
     token_budget: int
     max_withheld_rules: int
-    grader: str
+    grader_command: str
+    judge_command: str
+    judge_tokens_per_day: int
     sync: bool
     gptme_plugin: bool
     gptme_results: bool

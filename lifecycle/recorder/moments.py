@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lifecycle.recorder.experiment import Experiment, joining
+from lifecycle.recorder.faults import noting_faults
 from lifecycle.recorder.index import Entry, Index
 from lifecycle.recorder.matching import Match, is_allowed, match, matching_trials
-from lifecycle.recorder.session import MAIN_AGENT, Session, recall
+from lifecycle.recorder.session import MAIN_AGENT, Session
 
 
 class Text(NamedTuple):
@@ -86,8 +87,9 @@ def record(
                 case Compacted():
                     lessons += experiment.delivered_to(context)
                     experiment.memory.delivered[context] = []
-                case Continued(parent):
-                    _continue(experiment, parent)
+                case Continued(parent) if not experiment.memory.is_logged:
+                    with noting_faults(index.root):
+                        experiment.go_on_from(parent)
         if context == MAIN_AGENT and surroundings.withheld_by_other is None:
             experiment.note_model(session.model)
         if not takes_text:
@@ -103,7 +105,8 @@ def _read(
         guard_rails = [lesson for lesson in allowed if lesson.is_guard_rail]
         matches = match(guard_rails, text.text, text.tools)
         matched = {found.lesson.path for found in matches}
-        unmatched = [lesson for lesson in guard_rails if lesson.path not in matched]
+        never_withheld = allowed if experiment.is_private else guard_rails
+        unmatched = [lesson for lesson in never_withheld if lesson.path not in matched]
         lessons = experiment.guard(matches + surroundings.withheld_by_other(unmatched))
     else:
         lessons = _flip_coins(experiment, allowed, text, surroundings)
@@ -148,13 +151,3 @@ def _start_subagent(experiment: Experiment) -> list[Entry]:
     if not memory.subagents_awaited:
         memory.for_subagents = []
     return lessons
-
-
-def _continue(experiment: Experiment, parent: str) -> None:
-    """A context filled out of our sight may hold any lesson, so a coin there is no evidence."""
-    if experiment.memory.is_logged:
-        return
-    experiment.memory.flips_coins = False
-    inherited = recall(experiment.index.root, parent) if parent else None
-    if inherited:
-        experiment.memory.delivered[MAIN_AGENT] = inherited.delivered.get(MAIN_AGENT, [])

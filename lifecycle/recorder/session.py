@@ -15,7 +15,6 @@ from lifecycle.workspace.session_ids import public_id
 
 MAIN_AGENT = ""  # the context that is no subagent's
 JUDGED = "judged"  # the folder of the judge's notes, which are kept as long as memories are
-OFF_SWITCH = "LIFECYCLE_RECORDER"
 OWN_CATEGORY_VARIABLE = "LIFECYCLE_CATEGORY"
 _CATEGORY_VARIABLES = (
     OWN_CATEGORY_VARIABLE,
@@ -35,6 +34,7 @@ class Session(NamedTuple):
     obeys_category: bool = True  # whether `session_categories` switch lessons off
     transcript: str = ""
     process: int = 0  # the agent's, if it is known
+    provider: str = ""  # where its requests go, in its agent's terms, if the event tells
 
 
 class Run(TypedDict):
@@ -44,10 +44,6 @@ class Run(TypedDict):
     rates: dict[str, float]  # of those that had a coin
     withheld: list[str]
     absent: list[str]  # those that this process would not load anyway
-
-
-def is_switched_off() -> bool:
-    return os.environ.get(OFF_SWITCH) == "off"
 
 
 def is_running(process: int) -> bool:
@@ -91,6 +87,7 @@ class Memory:
         self.harness = ""
         self.transcript = ""
         self.process = 0
+        self.providers: list[str] = []  # a session may be resumed on another
         self.has_ended = False
         self.has_other_injector = False
 
@@ -100,6 +97,10 @@ class Memory:
         self.transcript = session.transcript or self.transcript
         self.process = session.process or self.process
         self.has_ended = False
+
+    def note_provider(self, provider: str) -> None:
+        if provider and provider not in self.providers:
+            self.providers.append(provider)
 
     def encode(self) -> bytes:
         return json.dumps(vars(self)).encode()

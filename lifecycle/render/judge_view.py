@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lifecycle.recorder.judge.run import Result
 from lifecycle.render.document import Block, Paragraph, paragraphs, shortened
-from lifecycle.text import count, quote
-from lifecycle.workspace.config import Recorder
+from lifecycle.text import count, printable, quote
+from lifecycle.workspace.config import AUTO, Recorder
 
 _SESSIONS_SHOWN = 50
 
@@ -26,6 +26,8 @@ def _line(result: Result) -> str:
     outcome = f"about {result.tokens:,} tokens"
     if result.status == "failed":
         outcome = f"failed: {quote(result.failure)}"
+    elif result.status == "waits":
+        outcome = f"waits, as {printable(result.failure)}"
     elif result.status == "judged":
         outcome = "no grade" if result.grade is None else f"{result.grade:g}"
     return f"{quote(result.session)}: {outcome}"
@@ -48,6 +50,9 @@ def judge_view(account: Account) -> list[Block]:
         notes.append(f"{statuses['failed']:,} failed, and nothing was stored for them.")
     if statuses["not tried"]:
         notes.append(f"After those, {statuses['not tried']:,} more were not tried.")
+    waiting = Counter(result.failure for result in account.results if result.status == "waits")
+    for why, sessions in waiting.items():
+        notes.append(f"{count(sessions, 'session')} had to wait: {printable(why)}.")
     if statuses["over the cap"]:
         notes.append(
             f"{statuses['over the cap']:,} were left, as they would pass the day's cap. Run this "
@@ -61,9 +66,11 @@ def _would(account: Account) -> str:
     prompts = count(sum(len(result.prompts) for result in due), "prompt")
     tokens = sum(result.tokens for result in due)
     command = account.settings.judge_command
+    if not command:
+        return 'Would judge no session, as `recorder.judge` is "none".'
+    judge = "each session's own agent" if command == AUTO else quote(command)
     return (
-        f"Would judge {count(len(due), 'session')}: {prompts}, about {tokens:,} tokens, to "
-        f"{quote(command) if command else 'a judge, once `recorder.judge` names one'}."
+        f"Would judge {count(len(due), 'session')}: {prompts}, about {tokens:,} tokens, to {judge}."
     )
 
 

@@ -56,11 +56,14 @@ def next_step(situation: Situation) -> str:
     elif not logs.matches and any(case.lesson.is_native for case in situation.active):
         step = "Rules and skills get coins only under `lifecycle run -- claude`."
     elif not logs.graded and situation.config.recorder.judge_command:
-        step = "No session has a grade yet. `lifecycle judge` grades those on this machine."
+        step = (
+            "No session has a grade, and commits do not count as one. After `lifecycle on`, "
+            "`lifecycle judge` grades those on this machine."
+        )
     elif not logs.graded:
         step = (
-            "No session has a grade, and commits do not count as one. `lifecycle init` sets up a "
-            "judge, for `lifecycle judge`. Or set `recorder.grader`, or use `lifecycle grade`."
+            "No session has a grade, and commits do not count as one. Set `recorder.judge` or "
+            "`recorder.grader`, or use `lifecycle grade`."
         )
     elif logs.matches and not logs.coins:
         step = (

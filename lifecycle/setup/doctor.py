@@ -12,13 +12,14 @@ from lifecycle.errors import LifecycleError
 from lifecycle.evidence.analysis import Analysis, analyse
 from lifecycle.harnesses.interface import Check, Harness, Status
 from lifecycle.harnesses.registry import HARNESSES
+from lifecycle.recorder import consent
 from lifecycle.recorder.faults import faults_file, read_faults
-from lifecycle.recorder.trust import is_trusted
 from lifecycle.setup import workflow
 from lifecycle.setup.init import IGNORED_CONFIG
 from lifecycle.setup.judging import check_judge
 from lifecycle.setup.outlook import outlook
-from lifecycle.sharing.sync import has_remote, last_failure
+from lifecycle.sharing.screen import is_held
+from lifecycle.sharing.sync import has_remote, last_failure, remarks
 from lifecycle.text import count, quote, quotes
 from lifecycle.workspace import git, places
 from lifecycle.workspace.config import Config, load_config, require_known_actions
@@ -51,6 +52,7 @@ def examine(root: str) -> list[Check]:
     links = {
         "agent": _agents,
         "config": _settings,
+        "approval": _approval,
         "judge": check_judge,
         "data": _data,
         "sync": _sharing,
@@ -97,12 +99,6 @@ def _settings(root: str, config: Config) -> Iterator[Check]:
             "warn",
             "`recorder.epsilon` is 0, so nothing is withheld or measured. Set it to 0.2.",
         )
-    if config.recorder.grader_command and not is_trusted(root):
-        yield Check(
-            "config",
-            "warn",
-            "This clone is not marked as trusted to run the grader. Run `lifecycle init`.",
-        )
     ours = [places.CONFIG, config.manifest, places.BUNDLES, places.WEIGHTS]
     ignored = git.ignored(root, [path for path in ours if os.path.exists(os.path.join(root, path))])
     if places.CONFIG in ignored:
@@ -113,6 +109,13 @@ def _settings(root: str, config: Config) -> Iterator[Check]:
             "warn",
             f"git ignores {quotes(sorted(ignored))}. Share it with `git add --force`.",
         )
+
+
+def _approval(root: str, config: Config) -> Iterator[Check]:
+    why = consent.obstacle(root, config.recorder)
+    if why:
+        message = f"Nothing is judged, graded or pushed, as {why}. Run `lifecycle on`."
+        yield Check("approval", "warn", message)
 
 
 def _data(root: str, config: Config) -> Iterator[Check]:
@@ -203,7 +206,7 @@ def _sharing(root: str, config: Config) -> Iterator[Check]:
     if places.repository_of(root) is None:
         yield Check("sync", "fail", "This is not a git repository. Run `git init`.")
         return
-    waiting = find_stored(root).waiting_rows
+    waiting = sum(not is_held(row) for row in find_stored(root).waiting_rows())
     if not has_remote(root):
         yield Check(
             "sync",
@@ -223,6 +226,8 @@ def _sharing(root: str, config: Config) -> Iterator[Check]:
         )
     else:
         yield Check("sync", "ok", "The recorder's logs have reached `origin`.")
+    for remark in remarks(root):
+        yield Check("sync", "ok", remark)
 
 
 def _workflow(root: str, _: Config) -> Iterator[Check]:

@@ -41,6 +41,15 @@ def workflow_text(action: str, folder: str = "") -> str:
     return f"{text}        with:\n          path: {json.dumps(folder)}\n" if folder else text
 
 
+def is_as_written(text: str, root: str) -> bool:
+    """By `init`, with whichever commits of the two actions."""
+
+    def unpinned(workflow: str) -> list[str]:
+        return re.sub(r"(?<=uses:) .*", "", workflow).split()
+
+    return unpinned(text) == unpinned(workflow_text(PLACEHOLDER, folder_of(root)))
+
+
 def folder_of(root: str) -> str:
     return prefix_of(root).removesuffix("/")
 

@@ -1,7 +1,7 @@
 """Writes the logs branch and pushes it, with no use of HEAD, the index or the working tree.
 
 A line is deleted from one place only after the next has it: the unsynced files, this clone's own
-ref, the remote.
+ref, the remote. What may not be shared yet stays in one commit on top of the remote's tip.
 """
 
 import os
@@ -9,14 +9,15 @@ import posixpath
 import random
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import msgspec
 
+from lifecycle.sharing.screen import Screen
 from lifecycle.workspace import git, log_branch, unsynced
 from lifecycle.workspace.files import MIB
-from lifecycle.workspace.log_branch import HEAD, LOCAL, NETWORK_SECONDS, TRACKING, Lines
+from lifecycle.workspace.log_branch import HEAD, LOCAL, NETWORK_SECONDS, SEEN, TRACKING, Lines
 from lifecycle.workspace.places import git_folders, prefix_of
 
 # A sync rewrites at most one file of each kind, which is under OPEN_SIZE, so its cost does not grow
@@ -25,8 +26,19 @@ OPEN_SIZE = MIB // 4
 LARGEST_FILE = 8 * MIB  # far below what GitHub warns of
 _PUSH_ATTEMPTS = 8
 _PAUSE_SECONDS = 0.1  # after the first lost race, and longer after each
-_MESSAGE = "Add lesson logs [skip ci]\n"
+_MESSAGE = "[skip ci] Add lesson logs\n"  # Cloudflare Pages looks for it only at the start
+_DROPPED = "refs/lifecycle/dropped"  # holds what the remote no longer has, for `sync --restore`
+# Vercel ignores the message, and obeys this file in the folder that it deploys.
+_VERCEL_SETTINGS = "vercel.json"
+_NO_DEPLOYMENT = b'{"git": {"deploymentEnabled": false}}\n'
+_MARKS_A_PROJECT = (_VERCEL_SETTINGS, "vercel.ts", "package.json")
 _AUTHOR = git.identity("lesson-lifecycle", "lesson-lifecycle@noreply.invalid")
+
+
+def note_what_was_fetched(root: str) -> None:
+    """In a clone that has not synced yet, that is what the remote was last seen to have."""
+    if not git.commit_of(root, SEEN):
+        _set(root, SEEN, git.commit_of(root, TRACKING))
 
 
 def pack(root: str) -> int:
@@ -43,7 +55,7 @@ def pack(root: str) -> int:
     )
     lines = log_branch.without(lines, committed)
     if lines:
-        _move_tip(root, _commit(root, tip, lines))
+        _set(root, LOCAL, _commit(root, tip, lines))
     for paths in sealed.values():
         for path in paths:
             os.unlink(path)
@@ -67,48 +79,87 @@ def _is_whole(line: bytes) -> bool:
     return True
 
 
-def push(root: str) -> bool:
+def push(root: str, remote: str, screen: Screen) -> bool:
     """Take in the remote's logs, and give it ours. Returns whether it lacked any."""
-    _move_tip(root, _local_tip(root))  # what was fetched stays here, even if the remote has lost it
-    remote = log_branch.fetch(root)
     for attempt in range(1, _PUSH_ATTEMPTS + 1):
-        tip = _rebase(root, remote)
+        seen = git.commit_of(root, SEEN)
+        if seen and not git.contains(root, remote, seen):
+            _set(root, f"{_DROPPED}/{seen}", seen)
+        tip = _rebase(root, remote, screen)
+        _set(root, SEEN, remote)
         if tip == remote:
             return False
-        command = ["push", "--quiet", *git.BARE_PUSH, "origin", f"{tip}:{HEAD}"]
-        answer = git.run(root, *command, seconds=NETWORK_SECONDS)
+        # The lease keeps us from bringing back a branch that has just been purged.
+        options = ("--quiet", *git.BARE_PUSH, f"--force-with-lease={HEAD}:{remote}")
+        answer = git.run(root, "push", *options, "origin", f"{tip}:{HEAD}", seconds=NETWORK_SECONDS)
         if answer.succeeded:
+            _set(root, SEEN, tip)
             git.run(root, "update-ref", TRACKING, tip)
+            _show(root, tip)
             return True
         time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
-        seen = remote
+        tried = remote
         remote = log_branch.fetch(root)
-        if remote == seen:  # then it was no race
+        if remote == tried:  # then it was no race
             break
     raise git.failure("push", answer.said)
 
 
-def _rebase(root: str, remote: str) -> str:
-    """Put the lines that only this clone has on top of the remote's tip."""
-    tip = _local_tip(root)
-    if not remote or (tip and git.contains(root, tip, remote)):
-        return tip
-    lines = log_branch.unshared_lines(root, tip, remote)
-    rebased = _commit(root, remote, lines) if lines else remote
-    _move_tip(root, rebased)
-    return rebased
+def show_without_a_remote(root: str, screen: Screen) -> None:
+    shown = git.ask_text(root, "merge-base", _local_tip(root), HEAD)
+    _show(root, _rebase(root, shown, screen))
+
+
+def dropped(root: str) -> list[str]:
+    """The refs of the logs that were on the remote before it was purged or replaced."""
+    return git.ask_text(root, "for-each-ref", "--format=%(refname)", _DROPPED).split()
+
+
+def take_back_dropped(root: str) -> None:
+    """The next push then has them."""
+    for ref in dropped(root):
+        tip = _local_tip(root)
+        present = log_branch.added_lines(root, "", tip)
+        lines = log_branch.without(log_branch.added_lines(root, "", ref), present)
+        if lines:
+            _set(root, LOCAL, _commit(root, tip, lines))
+        _set(root, ref, "")
+
+
+def _rebase(root: str, remote: str, screen: Screen) -> str:
+    """Put the lines that only this clone has on top of the remote's tip.
+
+    Returns the commit that has those which may be shared.
+    """
+    shared, held = screen.split(log_branch.unshared_lines(root, _local_tip(root), remote))
+    tip = remote
+    if shared:
+        tip = _commit(root, remote, shared, _vercel_settings(screen.published.on_base))
+    _show(root, remote)
+    _set(root, LOCAL, _commit(root, tip, held) if held else tip)
+    return tip
 
 
 def _local_tip(root: str) -> str:
-    return git.commit_of(root, LOCAL) or git.commit_of(root, TRACKING)
+    return git.commit_of(root, LOCAL) or git.commit_of(root, SEEN)
 
 
-def _commit(root: str, parent: str, lines: Lines) -> str:
-    entries = {}
+def _vercel_settings(published: Iterable[str]) -> set[str]:
+    """Nothing in a repository need show that Vercel deploys it, or from which folder."""
+    projects = [path for path in published if posixpath.basename(path) in _MARKS_A_PROJECT]
+    folders = {"", *map(posixpath.dirname, projects)}
+    return {posixpath.join(folder, _VERCEL_SETTINGS) for folder in folders}
+
+
+def _commit(root: str, parent: str, lines: Lines, vercel_settings: Iterable[str] = ()) -> str:
+    def stored(data: bytes) -> git.TreeEntry:
+        blob = git.require(root, "hash-object", "-w", "--stdin", stdin=data)
+        return git.TreeEntry(git.PLAIN_FILE, blob)
+
+    entries = dict.fromkeys(vercel_settings, stored(_NO_DEPLOYMENT)) if vercel_settings else {}
     for folder, new_lines in lines.items():
         for path, data in _appended(root, parent, folder, new_lines):
-            blob = git.require(root, "hash-object", "-w", "--stdin", stdin=data)
-            entries[path] = git.TreeEntry(git.PLAIN_FILE, blob)
+            entries[path] = stored(data)
     tree = git.write_tree(root, parent, entries)
     return git.commit_tree(root, tree, parent, _MESSAGE, _AUTHOR)
 
@@ -140,19 +191,28 @@ def _appended(
     yield f"{folder}/{number:06}.jsonl", bytes(data)
 
 
-def _move_tip(root: str, commit: str) -> None:
-    former = git.commit_of(root, LOCAL)
-    if commit == former:
-        return
-    update = ("update-ref", LOCAL, commit, former)
+def _set(root: str, ref: str, commit: str) -> None:
+    """One of our own refs. With no commit, it is deleted."""
+    update = ("update-ref", ref, commit) if commit else ("update-ref", "-d", ref)
     if not git.run(root, *update).succeeded:
-        # Only a sync writes this ref, and only one runs. So a lock on it was left by one that was
-        # killed.
+        # Only a sync writes these, and only one runs. So a lock was left by one that was killed.
         _, common = git_folders(root) or ("", "")
         with suppress(FileNotFoundError):
-            os.unlink(os.path.join(common, f"{LOCAL}.lock"))
+            os.unlink(os.path.join(common, f"{ref}.lock"))
         git.require(root, *update)
-    # The local branch is for people to look at. git refuses to move it while it is checked out.
+
+
+def _show(root: str, commit: str) -> None:
+    """The local branch is for people, who may push it. So it has only what may be shared.
+
+    It is left alone if it has a commit of theirs, and git leaves it alone if it is checked out.
+    """
     shown = git.commit_of(root, HEAD)
-    if not shown or shown == former or git.contains(root, commit, shown):
+    if shown == commit:
+        return
+    if shown and not (git.contains(root, LOCAL, shown) or git.contains(root, commit, shown)):
+        return
+    if commit:
         git.run(root, "branch", "--force", "--no-track", log_branch.NAME, commit)
+    else:
+        git.run(root, "branch", "--delete", "--force", log_branch.NAME)

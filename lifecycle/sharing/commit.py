@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 
+from lifecycle.sharing import published
 from lifecycle.sharing.gather import EXPORTS
+from lifecycle.sharing.screen import Screen
 from lifecycle.sharing.sync import lock_file
 from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
@@ -13,7 +15,7 @@ from lifecycle.workspace.disk import locked
 from lifecycle.workspace.edits import write_file
 from lifecycle.workspace.events import Line
 from lifecycle.workspace.files import LogFile, log_files, read_files
-from lifecycle.workspace.places import within
+from lifecycle.workspace.places import prefix_of, repository_of, within
 from lifecycle.workspace.records import RECORD_DECODER, parse_record
 from lifecycle.workspace.session_ids import digest, public_id
 from lifecycle.workspace.stored import find_stored
@@ -37,6 +39,7 @@ def commit_logs(root: str, config: Config) -> int:
     with locked(lock_file(root)):
         stored = find_stored(root)
         tracked = git.tracked_files(root)
+        screen = Screen(root, config, published.committed(repository_of(root) or root))
         paths = []
         for kind, folder in folders.items():
             # Of a file that its owner does not track, only our copy is committed, which has
@@ -56,7 +59,9 @@ def commit_logs(root: str, config: Config) -> int:
                 lines += [
                     line for key, line in _keyed_lines(file, kind, config) if key not in known
                 ]
-            paths += committed + _export(root, folder, lines)
+            on_the_branch = prefix_of(root) + kind
+            shared, _ = screen.split({on_the_branch: lines})
+            paths += committed + _export(root, folder, shared[on_the_branch])
         unchanged = git.files_as_in(root, "HEAD")
         paths = [path for path in paths if path not in unchanged]
         if paths:

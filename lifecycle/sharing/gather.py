@@ -12,8 +12,8 @@ from lifecycle.sharing.privacy import Censor, Row
 from lifecycle.sharing.published import published_files
 from lifecycle.workspace import places, unsynced
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.events import Dropout, Injection, read_lines
-from lifecycle.workspace.files import LOG_LIMIT, LogFile, log_files, read_bytes
+from lifecycle.workspace.events import Dropout, Injection, Line, read_lines
+from lifecycle.workspace.files import LOG_LIMIT, LogFile, log_files, read_bytes, read_files
 from lifecycle.workspace.joining import join
 from lifecycle.workspace.problems import Ledger
 from lifecycle.workspace.records import COLLECTED, Record, by_authority, read_records
@@ -33,6 +33,15 @@ def gather(root: str, config: Config, ledger: Ledger, sources: Sequence[str] = (
     copier.copy_log("injections", config.trajectory_dir, Injection)
     copier.copy_grades()
     return copier.collect_records(_record_files(sources or _usual_sources(root)))
+
+
+def sessions_logged_since(root: str, config: Config, moment: float) -> set[str]:
+    """By other tools on this machine, as their logs spell them."""
+    shared = published_files(root, config)
+    paths = [*log_files(root, config.dropout_dir), *log_files(root, config.trajectory_dir)]
+    files = read_files(root, [path for path in paths if path not in shared])
+    lines = read_lines(files, Line, Ledger())
+    return {str(line.session_id) for line in lines if float(line.ts) >= moment}
 
 
 class _Copier:

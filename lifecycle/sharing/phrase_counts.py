@@ -12,10 +12,10 @@ import msgspec
 
 from lifecycle.evidence.keywords.words import plain_signals, quoted_signals
 from lifecycle.harnesses.registry import read_visit
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.grading import store_phrases
 from lifecycle.recorder.judge.backlog import Transcript
 from lifecycle.recorder.session import recall, remembered_sessions
-from lifecycle.sharing.published import published_files
 from lifecycle.workspace import git
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.disk import replace_file
@@ -33,10 +33,13 @@ class _Counted(msgspec.Struct):
     phrases: list[str]
 
 
-def count_phrases(root: str, config: Config) -> None:
-    """A session is counted again when it goes on or lessons change. The caller has the lock."""
+def count_phrases(root: str, config: Config, base: str) -> None:
+    """A session is counted again when it goes on or lessons change. The caller has the lock.
+
+    `base` is the remote's commit, if it has one.
+    """
     transcripts = _recent_transcripts(root)
-    phrases = _published_phrases(root, config) if transcripts else []
+    phrases = _published_phrases(root, config, base) if transcripts and base else []
     if not phrases:
         return
     search = PhraseSearch(phrases)
@@ -58,7 +61,7 @@ def count_phrases(root: str, config: Config) -> None:
 def _recent_transcripts(root: str) -> dict[str, Transcript]:
     since = time.time() - COUNTED_DAYS * DAY
     transcripts = {}
-    for session in remembered_sessions(root):
+    for session in sorted(set(remembered_sessions(root)) - opt_outs.marked(root, "private")):
         with suppress(OSError, ValueError):
             memory = recall(root, session)
             if memory and memory.is_logged and os.path.getmtime(memory.transcript) > since:
@@ -66,11 +69,9 @@ def _recent_transcripts(root: str) -> dict[str, Transcript]:
     return transcripts
 
 
-def _published_phrases(root: str, config: Config) -> list[str]:
+def _published_phrases(root: str, config: Config, base: str) -> list[str]:
     library = load_library(root, config)
-    published = published_files(root, config)
-    if not published:
-        return []
+    published = git.files_as_in(root, base)
     for submodule in {lesson.submodule for lesson in library.lessons} - {""}:
         unchanged = git.files_as_in(os.path.join(root, submodule), "HEAD")
         published |= {f"{submodule}/{path}" for path in unchanged}

@@ -23,7 +23,7 @@ from lifecycle.workspace.records import LABELS, Record, split_journal_path
 from lifecycle.workspace.session_ids import public_id, public_model
 
 Row = dict[str, object]
-_NAMELESS = Entry("elsewhere")  # a private lesson still counts as withheld or injected
+NAMELESS = Entry("elsewhere")  # a private lesson still counts as withheld or injected
 
 
 class _Journal(NamedTuple):
@@ -99,7 +99,7 @@ class Censor:
     def _entry(self, entry: Entry) -> Entry:
         path = self.shared_path(entry.path)
         if not path:
-            return _NAMELESS
+            return NAMELESS
         return Entry(
             path,
             entry.effective_epsilon,

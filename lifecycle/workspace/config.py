@@ -22,6 +22,16 @@ Count = Annotated[int, Meta(ge=0)]
 Settings = TypeVar("Settings", bound=Struct)
 _OWN_PATHS = ("dropout_dir", "trajectory_dir", "grades_dir", "manifest")
 
+AUTO = "auto"
+# Up to version 0.5, `init` wrote one agent's CLI for the judge of all. No team chose that.
+_PICKED_BY_INIT = (
+    "claude --print --model haiku --safe-mode --tools '' --no-session-persistence "
+    "--output-format json --system-prompt 'You assess records, and answer in JSON.'"
+    r"|gptme-util llm generate --output-format json --max-tokens 8000( --model \S+)?"
+    "|codex exec --ephemeral --cd / --skip-git-repo-check --sandbox read-only -c approval_policy.*"
+    "|copilot -C / --silent --available-tools=none --no-custom-instructions --no-ask-user .*"
+)
+
 
 class GitHub(Struct, frozen=True, forbid_unknown_fields=True):
     base: str = ""
@@ -42,7 +52,7 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     token_budget: Count = 50_000
     max_withheld_rules: Count = 3
     grader: str = "none"
-    judge: str = "none"
+    judge: str = AUTO
     judge_seconds: Annotated[float, Meta(gt=0, le=DAY)] = 180
     judge_tokens_per_day: Count = 1_000_000
     sync: bool = False
@@ -54,12 +64,15 @@ class Recorder(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def grader_command(self) -> str:
         """Empty if there is none. "builtin" named a count of commits, which is no grade."""
-        return "" if self.grader in ("none", "builtin") else self.grader
+        return "" if self.grader.strip().lower() in ("none", "builtin") else self.grader.strip()
 
     @property
     def judge_command(self) -> str:
-        """Empty if there is none."""
-        return "" if self.judge.strip().lower() == "none" else self.judge.strip()
+        """Empty if there is none, and AUTO if each session goes to its own agent."""
+        judge = self.judge.strip()
+        if judge.lower() == AUTO or re.fullmatch(_PICKED_BY_INIT, judge):
+            return AUTO
+        return "" if judge.lower() == "none" else judge
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
@@ -119,6 +132,7 @@ def load_config(root: str) -> Config:
     for pattern in config.records:
         _inside_path("records", pattern)
     _require_a_command(root, "judge", config.recorder.judge)
+    _require_a_command(root, "grader", config.recorder.grader)
     prompt_files = gptme.prompt.files if isinstance(gptme.prompt, _Prompt) else gptme.files
     return msgspec.structs.replace(
         config,

@@ -54,8 +54,8 @@ def regenerate(root: str, path: str, text: str) -> None:
     require_inside(root, path)
     file = os.path.relpath(links.follow(root, path), root)
     our_copy = private_path(root, f"generated/{path}", per_worktree=True)
-    current = _current_text(root, file)
-    is_ours = current in (None, text, _current_text(root, our_copy))
+    current = current_text(root, file)
+    is_ours = current in (None, text, current_text(root, our_copy))
     if not is_ours and file not in git.files_as_in(root, "HEAD"):
         raise LifecycleError(
             f"{quote(file)} has edits that are not committed, and was left as it is. Commit or "
@@ -70,7 +70,7 @@ def apply_edits(root: str, edits: list[FileEdit]) -> None:
     by_file: dict[str, FileEdit] = {}
     for edit in edits:
         file = destination(root, edit)
-        if _current_text(root, edit.path) != edit.before:
+        if current_text(root, edit.path) != edit.before:
             raise LifecycleError(
                 f"{quote(edit.path)} changed while the plan was made. Run the command again."
             )
@@ -97,7 +97,7 @@ def _store(file: str, text: str | None) -> None:
         replace_file(file, text.encode())
 
 
-def _current_text(root: str, path: str) -> str | None:
+def current_text(root: str, path: str) -> str | None:
     if not os.path.exists(os.path.join(root, path)):
         return None
     return decode(read_bytes(root, path, TEXT_LIMIT), path)

@@ -1,14 +1,14 @@
 """The one way to run git. It never prompts, and never runs the repository's hooks."""
 
 import os
-import re
 import subprocess
-import tempfile
+import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
-from lifecycle.text import quote
+from lifecycle.text import quote, without_passwords
+from lifecycle.workspace.processes import run_within
 
 Environment = Mapping[str, str]
 PLAIN_FILE = "100644"
@@ -59,17 +59,15 @@ def run(
         command += ["-c", setting]
     if not with_hooks:
         command += ["-c", f"core.hooksPath={os.devnull}"]
+    command += arguments
+    env = {**os.environ, **_NO_PROMPTS, **(env or {})}
     try:
-        done = subprocess.run(
-            [*command, *arguments],
-            cwd=root,
-            input=stdin,
-            env={**os.environ, **_NO_PROMPTS, **(env or {})},
-            capture_output=True,
-            check=False,
-            timeout=seconds,
-            start_new_session=seconds is not None,
-        )
+        if seconds is None:
+            done = subprocess.run(
+                command, cwd=root, input=stdin, env=env, capture_output=True, check=False
+            )
+        else:
+            done = run_within(seconds, command, cwd=root, stdin=stdin, env=env)
     except FileNotFoundError as error:
         raise LifecycleError("git is not installed, or not on PATH.") from error
     except subprocess.TimeoutExpired:
@@ -78,8 +76,8 @@ def run(
 
 
 def failure(verb: str, said: str) -> LifecycleError:
-    without_passwords = re.sub(r"//[^/@\s]+@", "//***@", said)
-    return LifecycleError(f"`git {verb}` failed: {quote(without_passwords, _LONGEST_COMPLAINT)}.")
+    complaint = quote(without_passwords(said), _LONGEST_COMPLAINT)
+    return LifecycleError(f"`git {verb}` failed: {complaint}.")
 
 
 def require(
@@ -115,6 +113,14 @@ def ask_list(root: str, *arguments: str, stdin: bytes = b"") -> list[str]:
 def commit_of(root: str, name: str) -> str:
     """Empty if the name stands for no commit here."""
     return ask_text(root, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+
+def present(root: str, commits: list[str]) -> list[str]:
+    """Those that this clone has, each once."""
+    wanted = "\n".join(filter(None, dict.fromkeys(commits))).encode()
+    listing = ask(root, "cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=wanted)
+    objects = map(str.split, listing.decode().splitlines())
+    return [name for name, kind in objects if kind == "commit"]
 
 
 def contains(root: str, commit: str, ancestor: str) -> bool:
@@ -169,6 +175,8 @@ def write_tree(root: str, parent: str, entries: Mapping[str, TreeEntry | None]) 
 
     Paths start at the top of the repository.
     """
+    import tempfile  # which is slow to import, and a session's start needs this module
+
     changes = []
     for path, entry in entries.items():
         mode, blob = entry or ("0", "0" * len(parent))
@@ -198,7 +206,12 @@ def identity(name: str, email: str) -> Environment:
 
 
 def commit_tree(root: str, tree: str, parent: str, message: str, author: Environment) -> str:
-    """Unsigned, as signing may prompt. With no parent, it is a first commit."""
+    """Unsigned, as signing may prompt. With no parent, it is a first commit.
+
+    It is dated in UTC, since a time zone says where a person is.
+    """
+    now = f"{int(time.time())} +0000"
+    dates = {"GIT_AUTHOR_DATE": now, "GIT_COMMITTER_DATE": now}
     parents = ["-p", parent] if parent else []
     command = ["commit-tree", "--no-gpg-sign", *parents, tree]
-    return require(root, *command, stdin=message.encode(), env=author)
+    return require(root, *command, stdin=message.encode(), env={**author, **dates})

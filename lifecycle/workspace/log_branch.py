@@ -13,6 +13,8 @@ HEAD = f"refs/heads/{NAME}"
 TRACKING = f"refs/remotes/origin/{NAME}"
 # This clone's own tip. It is no branch, so that tidying branches loses nothing.
 LOCAL = "refs/lifecycle/logs"
+# What the remote had at the last sync. If it lacks that now, somebody has purged it.
+SEEN = "refs/lifecycle/seen"
 NETWORK_SECONDS = 120
 QUIET_FETCH = (
     "--quiet",
@@ -34,10 +36,19 @@ class Blob(NamedTuple):
     size: int
 
 
+def remote_tips(root: str, env: git.Environment | None = None) -> dict[str, str]:
+    """The commit of each of the remote's branches and of its HEAD, by the ref's full name."""
+    command = ("ls-remote", "origin", "HEAD", "refs/heads/*")
+    listing = git.require(root, *command, env=env, seconds=NETWORK_SECONDS)
+    return {ref: commit for commit, ref in map(str.split, listing.splitlines())}
+
+
 def fetch(root: str, env: git.Environment | None = None) -> str:
     """Returns the remote's tip, or nothing if the remote has no such branch."""
-    listing = git.require(root, "ls-remote", "origin", HEAD, env=env, seconds=NETWORK_SECONDS)
-    tips = {ref: commit for commit, ref in map(str.split, listing.splitlines())}
+    return fetch_listed(root, remote_tips(root, env), env)
+
+
+def fetch_listed(root: str, tips: dict[str, str], env: git.Environment | None = None) -> str:
     tip = tips.get(HEAD, "")
     if not tip:
         git.run(root, "update-ref", "-d", TRACKING)
@@ -111,9 +122,10 @@ def without(lines: Lines, others: Lines) -> Lines:
 
 
 def unshared_lines(root: str, local: str, remote: str) -> Lines:
-    """What this clone has added since the two tips parted, and the remote has not."""
+    """What this clone has added, and the remote neither has nor once had."""
     if not local or local == remote:
         return {}
-    base = git.ask_text(root, "merge-base", local, remote) if remote else ""
+    known = list(filter(None, [remote, git.commit_of(root, SEEN)]))
+    base = git.ask_text(root, "merge-base", local, *known) if known else ""
     ours = added_lines(root, base, local)
     return without(ours, added_lines(root, base, remote)) if ours else {}

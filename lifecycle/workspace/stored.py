@@ -20,9 +20,10 @@ class StoredLogs:
     def exist(self) -> bool:
         return bool(self.shared) or any(self.waiting.values())
 
-    @property
-    def waiting_rows(self) -> int:
-        return sum(len(file.data.splitlines()) for files in self.waiting.values() for file in files)
+    def waiting_rows(self) -> Iterator[bytes]:
+        for files in self.waiting.values():
+            for file in files:
+                yield from file.data.splitlines()
 
     def sizes(self, kind: Kind) -> Iterator[int]:
         """Of the files that were shared."""

@@ -4,15 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lifecycle.recorder.grading import Grade, store_grade
-from lifecycle.recorder.trust import trust
 from tests.support.sessions import prompt, send
 
 
 def with_grader(repo, source):
-    trust(str(repo.root))
-    return repo.write("judge.py", source).configure(
-        f'recorder.grader = "{sys.executable} judge.py"'
-    )
+    repo.write("judge.py", source).configure(f'recorder.grader = "{sys.executable} judge.py"')
+    repo.run("on")
+    return repo
 
 
 def test_a_given_grade_outranks_the_graders_and_a_later_one_corrects_it(repo):

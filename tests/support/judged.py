@@ -6,7 +6,6 @@ import sys
 import time
 from pathlib import Path
 
-from lifecycle.recorder.trust import trust
 from tests.support.repo import Repo
 from tests.support.sessions import send
 
@@ -20,10 +19,10 @@ class Judged:
         script = Path(__file__).with_name("judge_command.py")
         self.command = shlex.join([sys.executable, "-S", str(script), str(folder)])
         self.configure(settings)
-        trust(str(repo.root))
 
     def configure(self, settings):
         self.repo.configure(f"recorder.judge = {json.dumps(self.command)}\n{settings}")
+        self.repo.run("on")
 
     def set_mood(self, mood):
         self.files.write("mood", mood)

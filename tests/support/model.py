@@ -36,16 +36,18 @@ class Model(ThreadingHTTPServer):
     A turn is a reply, or a list of tool calls that are made at once, each a name and its arguments.
     The turn CONTEXT_IS_FULL is the API's refusal of a long request, at which the agent compacts.
     A turn with "if shown", "then" and "else" depends on whether the request holds those words.
-    Our judge's prompts are answered from the turns for "judge".
+    Our judge's prompts are answered from the turns for "judge". A model whose name holds one of
+    the words under "unserved" is not found. Every path is served, so each can stand for a provider.
     """
 
     def __init__(self, script):
         super().__init__(("127.0.0.1", PORT), Handler)
+        self.unserved = script.pop("unserved", [])
         self.script = script
         self.lock = threading.Lock()
         self.requests = []
 
-    def answer(self, body):
+    def answer(self, body, path):
         messages = body.get("messages") or body["input"]
         first = json.dumps(messages[:1] if "messages" in body else list(filter(is_task, messages)))
         last = json.dumps(messages[-2:])
@@ -59,7 +61,7 @@ class Model(ThreadingHTTPServer):
         if ASKS_FOR_A_TITLE in first or (speaker == "main" and not has_tools):
             return "A title"
         with self.lock:
-            self.requests.append({"speaker": speaker, "text": json.dumps(body)})
+            self.requests.append({"speaker": speaker, "text": json.dumps(body), "path": path})
             turns = self.script.get(speaker)
             turn = turns.pop(0) if turns else "Done."
         if isinstance(turn, dict):
@@ -75,13 +77,18 @@ def is_task(item):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if any(word in body.get("model", "") for word in self.server.unserved):
+            error = {"type": "not_found_error", "message": f"model: {body['model']}"}
+            refusal = json.dumps({"type": "error", "error": error})
+            self.send("application/json", refusal, HTTPStatus.NOT_FOUND)
+            return
         if self.path.endswith("/responses"):
-            self.stream(response_events(self.server.answer(body)))
+            self.stream(response_events(self.server.answer(body, self.path)))
             return
         if "count_tokens" in self.path or "messages" not in body:
             self.send("application/json", json.dumps(USAGE))
             return
-        turn = self.server.answer(body)
+        turn = self.server.answer(body, self.path)
         if turn == CONTEXT_IS_FULL:
             refusal = {"type": "error", "error": {"type": "invalid_request_error", "message": turn}}
             self.send("application/json", json.dumps(refusal), HTTPStatus.BAD_REQUEST)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.judge.notes import Notes, read_notes
 from lifecycle.recorder.session import Memory, is_running, recall, remembered_sessions
 from lifecycle.workspace.times import DAY
@@ -50,13 +51,13 @@ class Finished(NamedTuple):
 def finished_sessions(
     root: str, found: Mapping[str, Transcript], *, presume_over: bool
 ) -> list[Finished]:
-    """Those that failed least come first, and then the newest.
+    """But for private ones. Those that failed least come first, and then the newest.
 
     `found` has transcripts by public id, for sessions whose memory names none. `presume_over`
     says what to think of a session that never said that it ended, if its process is unknown.
     """
     sessions = []
-    for session in remembered_sessions(root):
+    for session in sorted(set(remembered_sessions(root)) - opt_outs.marked(root, "private")):
         with suppress(OSError, ValueError):
             memory = recall(root, session) or Memory()
             transcript = Transcript(memory.harness, memory.transcript)

@@ -6,14 +6,12 @@ from contextlib import suppress
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
 
-# By judgement, on the high side: JSON and code take more tokens than prose does.
-_CHARACTERS_IN_A_TOKEN = 3
-_ANSWER_TOKENS = 1000
+_BYTES_IN_A_TOKEN = 3  # by judgement, on the low side: JSON and code take more than prose does
 
 
-def tokens_for(prompt: str) -> int:
-    """An estimate, with the answer. The judge may be any command, so it cannot be asked."""
-    return len(prompt.encode(errors="replace")) // _CHARACTERS_IN_A_TOKEN + _ANSWER_TOKENS
+def tokens_for(prompt: str, answer_tokens: int) -> int:
+    """An estimate of one call."""
+    return len(prompt.encode(errors="replace")) // _BYTES_IN_A_TOKEN + answer_tokens
 
 
 def spent_today(root: str) -> int:
@@ -25,8 +23,8 @@ def spent_today(root: str) -> int:
 
 
 def spend(root: str, tokens: int) -> None:
-    """Call it first, so that a call that fails counts too. The caller holds the judge's lock."""
-    replace_file(_file(root), f"{_today()} {spent_today(root) + tokens}\n".encode())
+    """Less than 0 gives some back. The caller holds the judge's lock."""
+    replace_file(_file(root), f"{_today()} {max(0, spent_today(root) + tokens)}\n".encode())
 
 
 def _today() -> str:

@@ -1,58 +1,104 @@
-"""Runs the owner's judge: a command that reads a prompt, and prints a model's answer."""
+"""Runs a judge: a command that reads a prompt, and prints a model's answer."""
 
 import json
 import os
+import re
 import shlex
-import signal
 import subprocess
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from lifecycle.errors import LifecycleError
-from lifecycle.recorder.session import OFF_SWITCH
+from lifecycle.recorder.conduct import tokens_of
+from lifecycle.recorder.opt_outs import OFF_SWITCH
 from lifecycle.text import one_line
+from lifecycle.workspace.processes import run_within
 from lifecycle.workspace.session_ids import digest, public_model
 
 _QUOTED_CHARACTERS = 300
 _NAME_BYTES = 4
+_USUAL_ANSWER_TOKENS = 1000  # by judgement
+_SIGNED_OUT = re.compile("Not logged in|No authentication information")  # Claude Code; Copilot
+
+
+class Waits(LifecycleError):
+    """A session cannot be sent to its judge just now, which is no failure. The message says why."""
+
+
+class ScratchHome(NamedTuple):
+    """A folder that stands in for an agent's own during one call."""
+
+    variable: str
+    files: Mapping[str, str]
+
+
+class Command(NamedTuple):
+    arguments: Sequence[str]
+    # An agent that starts in the repository obeys the settings there, which a pull can change.
+    folder: str = "/"
+    models: Sequence[str] = ()  # each is tried with `--model`, until one answers
+    answer_tokens: int = _USUAL_ANSWER_TOKENS  # the limit, where the command sets one
+    environment: Mapping[str, str] = {}
+    home: ScratchHome | None = None
+    doubt: str = ""  # why the session may not have come from where this sends it
 
 
 class Answer(NamedTuple):
     text: str
     model: str
+    tokens: int = 0  # that the call took; 0 if the command does not say
 
 
-def ask(command: str, prompt: str, *, root: str, seconds: float) -> Answer:
+class _Refused(LifecycleError):
+    """The command ended with an error."""
+
+
+def ask(command: Command, prompt: str, *, seconds: float) -> Answer:
     """Raises LifecycleError if the command fails."""
-    arguments = shlex.split(command)
+    attempts = [[*command.arguments, "--model", model] for model in command.models]
+    *earlier, last = attempts or [list(command.arguments)]
+    for arguments in earlier:
+        with suppress(_Refused):
+            return _ask_once(command, arguments, prompt, seconds)
+    return _ask_once(command, last, prompt, seconds)
+
+
+def _ask_once(command: Command, arguments: list[str], prompt: str, seconds: float) -> Answer:
+    stdin = prompt.encode(errors="replace")
     try:
-        process = subprocess.Popen(
-            arguments,
-            cwd=root,
-            env=os.environ | {OFF_SWITCH: "off"},  # a judge that is an agent is not recorded
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
+        with _environment(command) as env:
+            done = run_within(seconds, arguments, cwd=command.folder, stdin=stdin, env=env)
     except OSError as error:
         raise LifecycleError(f"{arguments[0]} could not be run: {error.strerror}") from error
-    with process:
-        try:
-            output, complaint = process.communicate(prompt, timeout=seconds)
-        except subprocess.TimeoutExpired as error:
-            raise LifecycleError(f"it gave no answer in {seconds:g} seconds") from error
-        finally:
-            if process.returncode is None:  # with its children, which could go on spending
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-    answer = _unwrapped(output)
-    if process.returncode:
-        said = one_line(complaint[-_QUOTED_CHARACTERS:] or answer.text, _QUOTED_CHARACTERS)
-        raise LifecycleError(f"it exited with {process.returncode}: {said}")
-    return Answer(answer.text, public_model(answer.model or _model_named_in(arguments)))
+    except subprocess.TimeoutExpired as error:
+        raise LifecycleError(f"it gave no answer in {seconds:g} seconds") from error
+    answer = _unwrapped(done.stdout.decode(errors="replace"))
+    if not done.returncode:
+        return answer._replace(model=public_model(answer.model or _model_named_in(arguments)))
+    complaint = done.stderr.decode(errors="replace")
+    if _SIGNED_OUT.match(answer.text) or _SIGNED_OUT.search(complaint[:_QUOTED_CHARACTERS]):
+        raise Waits(
+            "its agent is not signed in where the judge ran. A token in a variable is kept from "
+            "hooks, so run `lifecycle judge` in a shell that has it"
+        )
+    said = one_line(complaint[-_QUOTED_CHARACTERS:] or answer.text, _QUOTED_CHARACTERS)
+    raise _Refused(f"it exited with {done.returncode}: {said}")
+
+
+@contextmanager
+def _environment(command: Command) -> Iterator[dict[str, str]]:
+    # A judge that is an agent is not recorded.
+    environment = {**os.environ, **command.environment, OFF_SWITCH: "off"}
+    if command.home is None:
+        yield environment
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name, text in command.home.files.items():
+            with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
+                file.write(text)
+        yield environment | {command.home.variable: folder}
 
 
 def _unwrapped(output: str) -> Answer:
@@ -62,7 +108,7 @@ def _unwrapped(output: str) -> Answer:
         text = fields.get("result", fields.get("content"))
         if isinstance(text, str):
             model = fields.get("model") or "+".join(sorted(fields.get("modelUsage", ())))
-            return Answer(text, str(model))
+            return Answer(text, str(model), tokens_of(fields.get("usage")))
     return Answer(output, "")
 
 

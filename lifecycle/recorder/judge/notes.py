@@ -22,6 +22,7 @@ class Notes(msgspec.Struct):
     failures: int = 0  # since it was last judged
     failure: str = ""
     failed_at: float = 0.0
+    waits: str = ""  # why it could not be sent, the last time that it was due
 
 
 def read_notes(root: str, session: str) -> Notes:

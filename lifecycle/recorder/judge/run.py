@@ -2,21 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from lifecycle.errors import LifecycleError
+from lifecycle.recorder import consent, opt_outs
 from lifecycle.recorder.conduct import Conduct
 from lifecycle.recorder.grading import Grade, store_grade, store_usage
 from lifecycle.recorder.judge import budget, rubric
 from lifecycle.recorder.judge.backlog import Finished, Transcript
 from lifecycle.recorder.judge.blinding import blinded
-from lifecycle.recorder.judge.command import Answer, ask
+from lifecycle.recorder.judge.command import Answer, Command, Waits, ask
 from lifecycle.recorder.judge.notes import write_notes
 from lifecycle.recorder.judge.rules import Rules
 from lifecycle.recorder.leaks import log_leaks
-from lifecycle.recorder.trust import is_trusted
 from lifecycle.recorder.visit import Visit
 from lifecycle.workspace.checks import Judge
 from lifecycle.workspace.config import Config
@@ -29,7 +29,9 @@ from lifecycle.workspace.session_ids import digest
 _RULES_IN_A_CALL = 12
 _FAILURES_IN_A_ROW = 3  # after which the judge is taken to be out of order for this run
 
-Status = Literal["judged", "unchanged", "failed", "over the cap", "not tried", "would be judged"]
+Status = Literal[
+    "judged", "unchanged", "failed", "waits", "over the cap", "not tried", "would be judged"
+]
 
 
 class Questions(NamedTuple):
@@ -42,9 +44,8 @@ class Questions(NamedTuple):
     def prompts(self) -> list[str]:
         return [self.grade, *(prompt for prompt, _ in self.checks)]
 
-    @property
-    def tokens(self) -> int:
-        return sum(map(budget.tokens_for, self.prompts))
+    def tokens(self, command: Command) -> int:
+        return sum(budget.tokens_for(prompt, command.answer_tokens) for prompt in self.prompts)
 
 
 class Result(NamedTuple):
@@ -52,7 +53,7 @@ class Result(NamedTuple):
     status: Status
     grade: float | None = None
     tokens: int = 0
-    failure: str = ""
+    failure: str = ""  # or why it waits
     prompts: tuple[str, ...] = ()  # of a dry run
 
 
@@ -62,24 +63,31 @@ def lock_file(root: str) -> str:
 
 def require_a_judge(root: str, config: Config) -> None:
     if not config.recorder.judge_command:
-        raise LifecycleError(
-            "There is no judge. Run `lifecycle init`, or set `recorder.judge` in `config.toml`."
-        )
-    if not is_trusted(root):
-        raise LifecycleError(
-            "The judge is a command of this repository's, and was not run. Run `lifecycle init` "
-            "here to trust it."
-        )
+        raise LifecycleError('There is no judge. Set `recorder.judge = "auto"` in `config.toml`.')
+    consent.require_approval(root, config.recorder)
 
 
-def ask_within_the_cap(root: str, config: Config, prompt: str) -> Answer:
-    """The caller holds the judge's lock."""
+def ask_within_the_cap(root: str, config: Config, command: Command, prompt: str) -> Answer:
+    """The estimate is counted first, so that a call that fails counts too.
+
+    The caller holds the judge's lock.
+    """
     recorder = config.recorder
-    tokens = budget.tokens_for(prompt)
-    if budget.spent_today(root) + tokens > recorder.judge_tokens_per_day:
+    estimate = budget.tokens_for(prompt, command.answer_tokens)
+    if budget.spent_today(root) + estimate > recorder.judge_tokens_per_day:
         raise LifecycleError("today's `recorder.judge_tokens_per_day` are spent")
-    budget.spend(root, tokens)
-    return ask(recorder.judge_command, prompt, root=root, seconds=recorder.judge_seconds)
+    why_not = consent.obstacle(root, recorder)  # as a backlog may take hours
+    if why_not:
+        raise Waits(why_not)
+    budget.spend(root, estimate)
+    try:
+        answer = ask(command, prompt, seconds=recorder.judge_seconds)
+    except Waits:
+        budget.spend(root, -estimate)
+        raise
+    if answer.tokens:
+        budget.spend(root, answer.tokens - estimate)
+    return answer
 
 
 @dataclass
@@ -90,6 +98,8 @@ class Judging:
     config: Config
     read_conduct: Callable[[Transcript], Conduct]
     read_visit: Callable[[Transcript, Callable[[str], None]], Visit]
+    command_for: Callable[[Finished], Command]  # may raise Waits
+    _unavailable: dict[str, Waits] = field(default_factory=dict)  # by program
 
     def count(self, sessions: list[Finished]) -> None:
         """Store the usage and the leaks of those that need it, which takes no model."""
@@ -112,15 +122,20 @@ class Judging:
     def preview(self, sessions: list[Finished], *, regrade: bool) -> Iterator[Result]:
         for session in sessions:
             try:
-                questions, _ = self._questions(session, regrade=regrade)
+                yield self._preview(session, regrade=regrade)
             except (LifecycleError, OSError) as error:
                 yield Result(session.id, "failed", failure=str(error))
-                continue
-            if questions is None:
-                yield Result(session.id, "unchanged")
-            else:
-                prompts = tuple(questions.prompts)
-                yield Result(session.id, "would be judged", None, questions.tokens, "", prompts)
+
+    def _preview(self, session: Finished, *, regrade: bool) -> Result:
+        questions, _ = self._questions(session, regrade=regrade)
+        if questions is None:
+            return Result(session.id, "unchanged")
+        prompts = tuple(questions.prompts)
+        try:
+            tokens = questions.tokens(self.command_for(session))
+        except Waits as why:
+            return Result(session.id, "waits", failure=str(why), prompts=prompts)
+        return Result(session.id, "would be judged", tokens=tokens, prompts=prompts)
 
     def judge(self, sessions: list[Finished], *, regrade: bool) -> Iterator[Result]:
         """A result for each session, as it comes."""
@@ -130,34 +145,48 @@ class Judging:
             if is_capped or failures == _FAILURES_IN_A_ROW:
                 yield Result(session.id, "over the cap" if is_capped else "not tried")
                 continue
-            try:
-                result = self._judge(session, regrade=regrade)
-            except (LifecycleError, OSError) as error:
-                session.notes.failures += 1
-                session.notes.failure = str(error)
-                session.notes.failed_at = time.time()
-                result = Result(session.id, "failed", failure=str(error))
+            result = self._try_to_judge(session, regrade=regrade)
             write_notes(self.root, session.id, session.notes)
-            failures = failures + 1 if result.status == "failed" else 0
+            if result.status != "waits":
+                failures = failures + 1 if result.status == "failed" else 0
             is_capped = result.status == "over the cap"
             yield result
+
+    def _try_to_judge(self, session: Finished, *, regrade: bool) -> Result:
+        notes = session.notes
+        notes.waits = ""
+        try:
+            return self._judge(session, regrade=regrade)
+        except Waits as why:
+            notes.waits = str(why)
+            return Result(session.id, "waits", failure=str(why))
+        except (LifecycleError, OSError) as error:
+            notes.failures += 1
+            notes.failure = str(error)
+            notes.failed_at = time.time()
+            return Result(session.id, "failed", failure=str(error))
 
     def _judge(self, session: Finished, *, regrade: bool) -> Result:
         """Nothing is stored unless every answer is good."""
         notes = session.notes
+        command = self.command_for(session)
+        if command.arguments[0] in self._unavailable:
+            raise self._unavailable[command.arguments[0]]
         questions, conduct_digest = self._questions(session, regrade=regrade)
+        if opt_outs.is_marked(self.root, session.id, "private"):
+            raise Waits("it has just been resumed with the recorder off")
         if questions is None:
             notes.judged_size = session.size
             return Result(session.id, "unchanged")
         room = self.config.recorder.judge_tokens_per_day - budget.spent_today(self.root)
-        if questions.tokens > room:
+        if questions.tokens(command) > room:
             return Result(session.id, "over the cap")
 
-        answer = self._ask(questions.grade)
+        answer = self._ask(command, questions.grade)
         graded = rubric.read_grade(answer.text)
         checked: dict[str, rubric.Checked] = {}
         for prompt, lessons in questions.checks:
-            checked |= rubric.read_checks(self._ask(prompt).text, lessons)
+            checked |= rubric.read_checks(self._ask(command, prompt).text, lessons)
         grade = Grade(
             graded.grade,
             graded.dimensions,
@@ -173,7 +202,7 @@ class Judging:
         notes.reasons = {path: item.reason for path, item in checked.items()}
         notes.failures = 0
         notes.failure = ""
-        return Result(session.id, "judged", graded.grade, questions.tokens)
+        return Result(session.id, "judged", graded.grade, questions.tokens(command))
 
     def _questions(self, session: Finished, *, regrade: bool) -> tuple[Questions | None, str]:
         """None if the agent did nothing, or nothing new. It comes with a digest of the conduct."""
@@ -190,8 +219,12 @@ class Judging:
             checks.append((rubric.check_prompt(steps, some), some))
         return Questions(rubric.grade_prompt(steps), checks), conduct_digest
 
-    def _ask(self, prompt: str) -> Answer:
-        return ask_within_the_cap(self.root, self.config, prompt)
+    def _ask(self, command: Command, prompt: str) -> Answer:
+        try:
+            return ask_within_the_cap(self.root, self.config, command, prompt)
+        except Waits as why:
+            self._unavailable[command.arguments[0]] = why
+            raise
 
     @cached_property
     def _rules(self) -> Rules:
