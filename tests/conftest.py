@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def path_without_agents(tmp_path_factory):
-    """`init` takes an agent on PATH for the judge, and agents may run only in their namespace."""
+    """An agent on PATH would be run as the judge, and agents may run only in their namespace."""
     folders = []
     for folder in map(Path, os.environ["PATH"].split(os.pathsep)):
         programs = list(folder.glob("*"))
@@ -139,6 +139,24 @@ def origin(tmp_path):
     bare = Repo(tmp_path / "origin.git", init=False)
     bare.git("init", "--quiet", "--bare", "--initial-branch=main")
     return bare
+
+
+@pytest.fixture
+def team(repo, origin):
+    """A repository with one lesson, which `origin` has."""
+    repo.lesson("lock").commit().git("remote", "add", "origin", origin.root)
+    repo.git("push", "--quiet", "--set-upstream", "origin", "main")
+    return repo
+
+
+@pytest.fixture
+def clone(origin, tmp_path_factory):
+    def clone():
+        copy = Repo(tmp_path_factory.mktemp("clone"), init=False)
+        copy.git("clone", "--quiet", origin.root, ".")
+        return copy
+
+    return clone
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ Each prompt goes to FOLDER/NAME.prompt, and its answer is read from FOLDER/NAME.
 
 import argparse
 import json
+import shlex
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from lifecycle.harnesses.registry import read_conduct
 from lifecycle.recorder.judge import rubric
 from lifecycle.recorder.judge.backlog import Transcript
 from lifecycle.recorder.judge.blinding import blinded
-from lifecycle.recorder.judge.command import ask
+from lifecycle.recorder.judge.command import Command, ask
 from lifecycle.workspace.session_ids import digest
 
 RESAMPLES = 2000
@@ -41,7 +42,8 @@ class Exchange:
         stored = path.with_suffix(".answer")
         try:
             if self.command and not stored.exists():
-                stored.write_text(ask(self.command, prompt, root=".", seconds=SECONDS).text)
+                command = Command(shlex.split(self.command), folder=".")
+                stored.write_text(ask(command, prompt, seconds=SECONDS).text)
             return read(stored.read_text())
         except FileNotFoundError:
             self.failures["unanswered"] += 1

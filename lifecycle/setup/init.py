@@ -3,8 +3,8 @@
 import os
 import shutil
 from contextlib import suppress
-from typing import Any
 
+import msgspec
 from msgspec import structs
 
 from lifecycle.errors import LifecycleError
@@ -13,11 +13,11 @@ from lifecycle.harnesses.registry import HARNESSES
 from lifecycle.recorder.consent import Terms, terms_of
 from lifecycle.setup import approval, workflow
 from lifecycle.setup.changes import Setup
-from lifecycle.setup.config_file import with_settings
+from lifecycle.setup.config_file import recorder_table, with_settings
 from lifecycle.setup.outlook import outlook
 from lifecycle.text import percent, quotes
 from lifecycle.workspace import git, log_branch, places
-from lifecycle.workspace.config import AUTO, Config, load_config, read_toml
+from lifecycle.workspace.config import AUTO, Config, Recorder, load_config, read_toml
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.files import read_text
 from lifecycle.workspace.lesson import Lesson
@@ -71,7 +71,7 @@ def _configure(root: str, config: Config, setup: Setup) -> Config:
     before = read_text(root, places.CONFIG)
     table = read_toml(root, places.CONFIG).get("lifecycle")
     lessons = [lesson for lesson in load_library(root, config).lessons if lesson.active]
-    wanted: dict[str, Any] = {}
+    wanted: dict[str, object] = {}
     if table is None:
         is_small = sum(not lesson.is_native for lesson in lessons) <= SMALL_CORPUS
         wanted["epsilon"] = EVEN_RATE if is_small else config.recorder.epsilon
@@ -81,9 +81,11 @@ def _configure(root: str, config: Config, setup: Setup) -> Config:
     if "judge" not in written:
         wanted["judge"] = AUTO
 
-    if wanted:
-        setup.edits.append(FileEdit(places.CONFIG, before, with_settings(before or "", wanted)))
-    config = structs.replace(config, recorder=structs.replace(config.recorder, **wanted))
+    after = with_settings(before or "", wanted)
+    if after != before:
+        setup.edits.append(FileEdit(places.CONFIG, before, after))
+    recorder = msgspec.convert(recorder_table(after), Recorder, strict=False)
+    config = structs.replace(config, recorder=recorder)
     setup.notes.append(_withholding(root, config, lessons))
     if not lessons and os.path.isfile(os.path.join(root, "CLAUDE.md")):
         setup.notes.append(

@@ -32,7 +32,7 @@ def send(repo, session, name, **fields):
     answer = claude_code.respond(
         {"hook_event_name": name, "session_id": session, **fields}, str(repo.root)
     )
-    return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+    return (answer or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
 def prompt(repo, session, text):

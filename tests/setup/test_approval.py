@@ -1,0 +1,110 @@
+"""`on` and `off`, and what an approval is bound to."""
+
+import sys
+import time
+
+import pytest
+
+from tests.support.judged import Judged
+from tests.support.repo import DROPOUT
+from tests.support.sessions import prompt, rule_of, send, session_where
+
+
+@pytest.fixture
+def judged(team, tmp_path):
+    return Judged(team, tmp_path / "judge", "recorder.sync = true")
+
+
+def after_a_session(judged, session):
+    judged.talk(session)
+    judged.repo.write(f".git/lifecycle/sessions/{session}.json", ended(judged.repo, session))
+    judged.repo.run("judge", "--background")
+
+
+def ended(repo, session):
+    memory = repo.read(f".git/lifecycle/sessions/{session}.json")
+    return memory.replace('"has_ended": false', '"has_ended": true')
+
+
+def pushed(origin):
+    return origin.git("grep", "-h", "", "lesson-logs", check=False)
+
+
+CHANGES = {
+    "approval deleted": lambda repo, _: (repo.root / ".git/lifecycle/trusted").unlink(),
+    "approval of version 0.5": lambda repo, _: repo.write(".git/lifecycle/trusted", "yes\n"),
+    "cap": lambda repo, _: repo.write("config.toml", "recorder.judge_tokens_per_day = 2000000", 1),
+    "grader": lambda repo, _: repo.write("config.toml", 'recorder.grader = "true"', append=True),
+    "push URL": lambda repo, url: repo.git("config", "remote.origin.pushurl", f"{url}/"),
+    "rewritten URL": lambda repo, url: repo.git("config", f"url.{url}/.pushInsteadOf", url),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_after_a_change_nothing_happens_until_it_is_approved(judged, origin, change):
+    CHANGES[change](judged.repo, origin.root)
+    after_a_session(judged, "0000000a")
+    assert "Nothing was pushed" in judged.repo.says("grade", "s", "1")
+    assert "Run `lifecycle on`" in judged.repo.says("judge", code=1)
+    assert "Nothing is judged, graded or pushed" in judged.repo.says("doctor", code=None)
+    judged.repo.run("on", "--dry-run")
+    judged.repo.run("sync", "--background")
+    assert (judged.prompts, pushed(origin)) == ([], "")
+    judged.repo.run("on")
+    judged.repo.run("judge", "--background")
+    assert len(judged.prompts) == 2
+    assert '"grader": "judge"' in pushed(origin)
+
+
+def test_a_script_that_the_command_names_is_part_of_the_command(repo):
+    repo.write("grade.py", "print(0.5)").configure(f'recorder.grader = "{sys.executable} grade.py"')
+    assert "`grade.py` as they are now" in repo.commit().says("on")
+    repo.write("grade.py", "open('ran', 'w')").commit()
+    prompt(repo, "s", "hello")
+    send(repo, "s", "SessionEnd")
+    assert not (repo.root / "ran").exists()
+
+
+def test_a_long_command_is_shown_in_full_and_a_password_is_not(repo):
+    repo.configure(f'recorder.sync = true\nrecorder.grader = "echo {"x " * 400}hidden"')
+    repo.git("remote", "add", "origin", "https://me:hunter2@example.invalid/a.git")
+    said = repo.says("on")
+    assert "hidden" in said
+    assert "example.invalid/a.git" in said
+    assert "hunter2" not in said + repo.read(".git/lifecycle/trusted")
+
+
+def test_a_session_with_no_judge_is_not_sent_to_a_later_one_unless_named(judged):
+    judged.repo.commit().replace("config.toml", judged.command, "none")
+    after_a_session(judged, "0000000a")
+    judged.repo.git("stash")
+    after_a_session(judged, "0000000b")
+    assert judged.statuses("--regrade") == ["judged"]
+    assert judged.repo.json("session", "0000000a")["grade"] is None
+    assert judged.statuses("0000000a") == ["judged"]
+
+
+def test_a_session_with_sync_off_is_pushed_only_on_request(judged, origin):
+    judged.repo.commit().replace("config.toml", "sync = true", "sync = false")
+    after_a_session(judged, "0000000a")
+    judged.repo.git("stash")
+    after_a_session(judged, "0000000b")
+    assert ("0000000a" in pushed(origin), "0000000b" in pushed(origin)) == (False, True)
+    judged.repo.run("sync")
+    assert "0000000a" in pushed(origin)
+
+
+def test_off_reaches_a_running_session_and_other_tools_logs(judged, origin):
+    repo = judged.repo
+    running = session_where(withheld=["lock"])
+    assert prompt(repo, running, "lock went wrong") == ""
+    repo.run("off")
+    assert rule_of("lock") in prompt(repo, running, "lock went wrong")
+    line = {"ts": time.time(), "session_id": "0000000a", "epsilon": 0.2, "withheld": []}
+    repo.write_rows(DROPOUT, [line, line | {"ts": 1.7e9, "session_id": "0000000b"}])
+    for command in ("sync", "collect", "judge"):
+        assert "`lifecycle off` holds" in repo.says(command, code=1)
+    repo.run("on")
+    repo.run("sync")
+    shared = [session in pushed(origin) for session in (running, "0000000a", "0000000b")]
+    assert shared == [False, False, True]
