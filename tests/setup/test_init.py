@@ -131,6 +131,7 @@ def test_init_changes_nothing_on_a_dry_run_or_with_broken_settings(repo):
 
 
 def test_doctor_leads_from_nothing_to_health(repo, origin):
+    repo.configure('recorder.judge = "none"')  # there may be no agent to take for one
     assert "Run `lifecycle init`" in repo.says("doctor", code=1)
     repo.run("init")
     assert "--action OWNER/REPO@COMMIT" in repo.says("doctor")
