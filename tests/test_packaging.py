@@ -1,6 +1,6 @@
-"""Installed outside the checkout.
+"""The built wheel, installed as users get it: without the lock.
 
-PACKAGING_PYTHONS names the interpreters to try, besides this one.
+OLDEST_GIT names a folder that holds the oldest git that the docs allow. .ci/run sets it.
 """
 
 import os
@@ -14,47 +14,52 @@ from tests.support.repo import PROJECT
 
 pytestmark = pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
 
+# Commands import late, so a library that does not load would else go unseen.
+IMPORT_ALL = """
+import importlib, pkgutil, lifecycle
+for module in pkgutil.walk_packages(lifecycle.__path__, "lifecycle."):
+    if not module.name.endswith("gptme_plugin"):
+        importlib.import_module(module.name)
+"""
+COMPLETING = {
+    "_LIFECYCLE_COMPLETE": "bash_complete",
+    "COMP_WORDS": "lifecycle pl",
+    "COMP_CWORD": "1",
+}
+
 
 def run(*command, **options):
-    return subprocess.run(
-        [*map(str, command)], check=True, stdout=subprocess.PIPE, text=True, **options
-    ).stdout
+    return subprocess.check_output([*map(str, command)], text=True, **options)
 
 
-@pytest.mark.parametrize(
-    "python", [sys.executable, *os.environ.get("PACKAGING_PYTHONS", "").split()]
-)
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_on_another_repository(harmful, tmp_path, source, python):
-    if source == "wheel":
-        run("uv", "build", "--quiet", "--out-dir", tmp_path, PROJECT)
-    elif not (PROJECT / ".git").exists():
-        pytest.skip("needs a git checkout")
-    run("uv", "venv", "--quiet", "--python", python, tmp_path / "env")
-    package = next(tmp_path.glob("*.whl"), f"git+{PROJECT.as_uri()}")
-    # gptme's environment, which the plugin joins, may have it.
-    oldest_click = ["click==8.2.0"] * (source == "wheel")
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--quiet",
-        "--python",
-        tmp_path / "env",
-        package,
-        *oldest_click,
-        cwd=tmp_path,
-    )
-    lifecycle = tmp_path / "env/bin/lifecycle"
-    assert "archive lessons/db/lock.md" in run(lifecycle, "plan", cwd=harmful.root / "lessons")
-    assert "<svg" in run(lifecycle, "report", "--format=html", cwd=harmful.root)
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run("uv", "build", "--quiet", "--out-dir", folder, PROJECT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.mark.parametrize("resolution", ["highest", "lowest-direct"])
+def test_the_wheel_opens_a_pull_request(wheel, harmful, host, tmp_path, resolution):
+    if resolution == "lowest-direct" and sys.version_info >= (3, 13):
+        pytest.skip("the oldest scipy and numpy have no wheels for this Python")
+    venv = tmp_path / "env"
+    run("uv", "venv", "--quiet", "--python", sys.executable, venv)
+    # To uv, a wheel's own requirements are indirect. pyproject.toml makes them direct.
+    wanted = [wheel, "--requirements", PROJECT / "pyproject.toml", f"--resolution={resolution}"]
+    run("uv", "pip", "install", "--quiet", "--python", venv, *wanted, cwd=tmp_path)
+    github = host(harmful).github
+    path = os.pathsep.join(filter(None, [os.environ.get("OLDEST_GIT"), os.environ["PATH"]]))
+    options = {"cwd": harmful.root / "lessons", "env": os.environ | github.env | {"PATH": path}}
+    lifecycle = venv / "bin/lifecycle"
+
+    assert "opened #1" in run(lifecycle, "propose", **options)
+    (pull,) = github.open
+    assert "status: archived" in github.git("show", f"{pull['head']['ref']}:lessons/db/lock.md")
+    assert "<svg" in run(lifecycle, "report", "--format=html", **options)
+    run(venv / "bin/python", "-c", IMPORT_ALL, **options)
     assert run(lifecycle, "--version").startswith("lifecycle, version 0.")
-    completing = {
-        "_LIFECYCLE_COMPLETE": "bash_complete",
-        "COMP_WORDS": "lifecycle pl",
-        "COMP_CWORD": "1",
-    }
-    assert run(lifecycle, env=os.environ | completing) == "plain,plan\n"
+    assert run(lifecycle, env=os.environ | COMPLETING) == "plain,plan\n"
 
 
 @pytest.mark.parametrize("command", ["--help", "hook"])
