@@ -43,6 +43,7 @@ runs:
   steps:
     - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
       with:
+        version: "0.14.0" # else each run asks which is the newest, and takes it untested
         enable-cache: false
         ignore-empty-workdir: true
         working-directory: ${{ github.action_path }}
@@ -76,6 +77,7 @@ runs:
         echo "path=$page" >> "$GITHUB_OUTPUT"
     - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       if: inputs.artifact != ''
+      continue-on-error: true # the work is done; only github.com has the service, and its quota may be full
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.report.outputs.path }}
