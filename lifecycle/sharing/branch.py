@@ -205,10 +205,10 @@ def _set(root: str, ref: str, commit: str) -> None:
 def _show(root: str, commit: str) -> None:
     """The local branch is for people, who may push it. So it has only what may be shared.
 
-    It is left alone if it has a commit of theirs, and git leaves it alone if it is checked out.
+    It is left alone if it has a commit of theirs, or is checked out in any worktree.
     """
     shown = git.commit_of(root, HEAD)
-    if shown == commit:
+    if shown == commit or git.ask_text(root, "for-each-ref", "--format=%(worktreepath)", HEAD):
         return
     if shown and not (git.contains(root, LOCAL, shown) or git.contains(root, commit, shown)):
         return
