@@ -118,8 +118,8 @@ class GitHub:
     def merge(self, pull, squash=False, when=None):
         """False on a conflict."""
         main, head = self.tip("main"), self.tip(pull["head"]["ref"])
-        tree, *conflicts = self.git("merge-tree", "--write-tree", main, head).splitlines()
-        if not conflicts:
+        tree = self._merged_tree(main, head)
+        if tree:
             parents = ["-p", main] + ["-p", head] * (not squash)
             env = {"GIT_COMMITTER_DATE": f"{int(when)} +0000"} if when else {}
             self.git(
@@ -130,7 +130,16 @@ class GitHub:
             self.git("update-ref", f"refs/pull/{pull['number']}/head", head)
             pull |= {"state": "closed", "merged_at": NOW}
             pull["head"]["sha"] = head
-        return not conflicts
+        return bool(tree)
+
+    def _merged_tree(self, main, head):
+        """Empty on a conflict. `merge-tree --write-tree` would take git 2.38."""
+        scratch = self.folder / "merging"
+        self.git("worktree", "add", "--detach", scratch, main)
+        self.git("-C", scratch, "merge", "--no-commit", "--no-ff", head)
+        tree = self.git("-C", scratch, "write-tree")
+        self.git("worktree", "remove", "--force", scratch)
+        return tree
 
     def answer(self, method, path, query, data):
         if path == "/api/graphql":
