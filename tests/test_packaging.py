@@ -68,4 +68,5 @@ def test_help_and_the_hook_import_nothing_heavy(harmful, command):
             arguments, cwd=harmful.root, input=event, capture_output=True, text=True
         ).stderr
     assert "lifecycle" in imports
-    assert not {"numpy", "ruamel.yaml", "msgspec", "git", "github"} & set(imports.split())
+    heavy = {"numpy", "ruamel.yaml", "msgspec", "git", "github", "detect_secrets"}
+    assert not heavy & set(imports.split())

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from lifecycle.audit.guidance import Piece
 from lifecycle.harnesses.registry import read_visit
 from lifecycle.recorder.judge.backlog import Transcript
-from lifecycle.recorder.judge.blinding import without_secrets
 from lifecycle.recorder.visit import Visit
 from lifecycle.text import one_line
 from lifecycle.workspace.identity import UNKNOWN, Identities
 from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.masking import masked
 from lifecycle.workspace.matcher import anchor, is_triggered, name_spellings
 from lifecycle.workspace.phrase_search import PhraseSearch
 from lifecycle.workspace.times import DAY
@@ -183,7 +183,7 @@ def _line_with(keyword: str, text: str) -> str:
     position = max(text.lower().find(sign), 0)
     before = text[max(position - _SEARCHED_CHARACTERS, 0) : position].rpartition("\n")[2]
     after = text[position : position + _SEARCHED_CHARACTERS].partition("\n")[0]
-    line = without_secrets(before + after)
+    line = masked(before + after)
     position = max(line.lower().find(sign), 0)
     start = max(position - _CONTEXT_CHARACTERS, 0)
     return one_line(line[start:], position - start + len(sign) + _CONTEXT_CHARACTERS)

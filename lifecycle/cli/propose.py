@@ -63,5 +63,7 @@ def _account_for(publisher: "Publisher", analysis: "Analysis") -> None:
     steps = publisher.steps
     dry_run = publisher.dry_run
     show(steps_view(plan, steps, dry_run=dry_run))
-    write_summary(lambda: dashboard(plan, measure_overall(analysis), steps, dry_run=dry_run))
+    write_summary(
+        lambda: dashboard(plan, measure_overall(analysis), steps, dry_run=dry_run), publisher.masks
+    )
     write_outputs(plan, steps, dry_run=dry_run)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lifecycle.actions.guards import is_data_missing
@@ -12,6 +12,7 @@ from lifecycle.actions.plan import Plan
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.commits import push_proposal
 from lifecycle.publish.marker import Marker, with_marker
+from lifecycle.publish.masks import Masks
 from lifecycle.publish.memory import Memory, Refusal, branch_for
 from lifecycle.publish.pulls import Pull
 from lifecycle.publish.remote import Remote
@@ -39,8 +40,12 @@ class Publisher:
         return self.plan.situation.config.github
 
     @cached_property
+    def masks(self) -> Masks:
+        return Masks(self.plan.situation.library)
+
+    @cached_property
     def _reviewer(self) -> Reviewer:
-        return Reviewer(self.plan, self.remote, self.memory, self.dry_run, self.steps)
+        return Reviewer(self.plan, self.remote, self.memory, self.dry_run, self.steps, self.masks)
 
     def run(self) -> None:
         """Closing comes last, so that a run that fails closes nothing."""
@@ -187,17 +192,21 @@ class Publisher:
 
     def _push(self, proposal: Proposal, branch: str) -> str | None:
         signed = self._options.signed_commits
-        return push_proposal(self.remote, proposal, self._title(proposal), branch, signed=signed)
+        to_commit = replace(proposal, reason=self.masks.in_markdown(proposal.reason))
+        return push_proposal(self.remote, to_commit, self._title(proposal), branch, signed=signed)
 
     def _title(self, proposal: Proposal) -> str:
-        return self.plan.describe(proposal).title
+        return self.masks.in_text(self.plan.describe(proposal).title)
 
     def _body(self, proposal: Proposal, marker: Marker) -> str:
         commit = self.plan.situation.history.commit
-        return with_marker(pull_request.body(self.plan, proposal, commit), marker)
+        return with_marker(self._description(proposal, commit), marker)
+
+    def _description(self, proposal: Proposal, commit: str) -> str:
+        return self.masks.in_markdown(pull_request.body(self.plan, proposal, commit))
 
     def _marker(self, proposal: Proposal, commit: str) -> Marker:
-        timeless_body = pull_request.body(self.plan, proposal, commit="")
+        timeless_body = self._description(proposal, commit="")
         marker = Marker(
             action=proposal.action,
             lesson=proposal.path,

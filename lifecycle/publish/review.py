@@ -8,6 +8,7 @@ from lifecycle.actions.plan import Plan, can_judge, why_withdraw
 from lifecycle.errors import LifecycleError
 from lifecycle.publish.forge import Locked
 from lifecycle.publish.marker import Marker, with_marker
+from lifecycle.publish.masks import Masks
 from lifecycle.publish.memory import Memory
 from lifecycle.publish.pulls import Pull
 from lifecycle.publish.remote import Remote
@@ -32,6 +33,7 @@ class Reviewer:
     memory: Memory
     dry_run: bool
     steps: list[Step]
+    masks: Masks
 
     def notice_reopening(self, pull: Pull) -> None:
         """So that its next closing, by a person, counts as a no."""
@@ -138,7 +140,7 @@ class Reviewer:
         if why:
             marker.merge_is_due |= self._stop_merging(pull, marker.claim)
             marker.stale = True
-            pull.body = pull_request.stale(why) + pull.body
+            pull.body = self.masks.in_markdown(pull_request.stale(why)) + pull.body
             self.store_marker(pull, marker)
 
     def _why_not_now(self, claim: Claim, proposal: Proposal | None) -> str:
@@ -173,7 +175,7 @@ class Reviewer:
         if self.remote.forge.has_comment(pull, kind):
             return False
         if not self.dry_run:
-            self.remote.forge.comment(pull, kind, text)
+            self.remote.forge.comment(pull, kind, self.masks.in_markdown(text))
         return True
 
     def store_marker(self, pull: Pull, marker: Marker) -> None:

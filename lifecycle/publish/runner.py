@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 
 from lifecycle.actions.plan import Plan
+from lifecycle.publish.masks import Masks
 from lifecycle.render.dashboard import Step
 from lifecycle.render.document import Block
 from lifecycle.render.markdown import fitted
@@ -13,11 +14,11 @@ _SUMMARY_LIMIT = 1_000_000  # a step's summary holds 1 MiB
 _LISTS = {"opened": "open", "updated": "update", "closed": "close"}
 
 
-def write_summary(blocks: Callable[[], list[Block]]) -> None:
+def write_summary(blocks: Callable[[], list[Block]], masks: Masks) -> None:
     path = os.environ.get("GITHUB_STEP_SUMMARY")
     if path:
         with open(path, "a", encoding="utf-8") as summary:
-            summary.write(fitted(blocks(), _SUMMARY_LIMIT - summary.tell()))
+            summary.write(masks.in_markdown(fitted(blocks(), _SUMMARY_LIMIT - summary.tell())))
 
 
 def write_outputs(plan: Plan, steps: list[Step], *, dry_run: bool) -> None:

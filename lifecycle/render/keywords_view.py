@@ -11,7 +11,7 @@ from lifecycle.workspace.reviews import Review
 
 _SENT = (
     "For each, the judge gets the lesson, a list of phrases that recur in your sessions, and then "
-    f"up to {MOST_LINES_SENT} lines of them, with what looks like a key masked."
+    f"up to {MOST_LINES_SENT} lines of them, with secrets masked."
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifecycle.evidence.keywords.line_kinds import Kind
 from lifecycle.evidence.keywords.meaning import SYNONYM, Meaning
-from lifecycle.evidence.keywords.samples import sample_lines, unlike
+from lifecycle.evidence.keywords.samples import unlike, unmasked_lines
 from lifecycle.evidence.keywords.senses import stems, terms
 from lifecycle.evidence.keywords.signs import Signs
 from lifecycle.evidence.keywords.words import GENERIC_WORDS
@@ -81,7 +81,7 @@ class Contexts:
 
     def unrelated_lines(self, meaning: Meaning) -> str:
         """Lines that differ a good deal, and have nothing else of the lesson's."""
-        lines = sample_lines(self.signs, self.keyword, self.signs.index.has_text, _LINES_READ)
+        lines = unmasked_lines(self.signs, self.keyword, self.signs.index.has_text, _LINES_READ)
         if not self._is_plain or len(unlike(lines)) < _LEAST_SESSIONS:
             return ""
         passed_over = _GENERIC_STEMS.union(stems(self.keyword))

@@ -94,6 +94,9 @@ class PhraseFinder:
             if not choices:
                 break
             best = _best(choices)
+            if not self.miner.signs.secrets.free_of_them([best.text]):
+                candidates = [item.candidate for item in choices if item.phrase.text != best.text]
+                continue
             chosen.append(best)
             reach.rate += best.gain
             reach.sessions = reach.sessions | index.sessions_with(best.text)

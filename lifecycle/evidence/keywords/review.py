@@ -69,7 +69,7 @@ class Reviewer:
         return Review(wording_of(lesson), index.size, suggested, relevant)
 
     def _useful(self, phrases: Iterable[str], missed: Bools) -> list[str]:
-        """Those that replay shows to add some sessions, and not too many."""
+        """Those that replay shows to add some sessions, and not too many. None holds a secret."""
         index = self.replay.index
         usable = [text for text in dict.fromkeys(phrases) if is_usable(text)]
         index.search(usable)
@@ -79,7 +79,7 @@ class Reviewer:
             adds_enough = np.count_nonzero(sessions & missed) >= LEAST_SUPPORT
             if adds_enough and sessions.sum() <= self.max_match_rate * index.size:
                 useful.append(text)
-        return useful
+        return self.miner.signs.secrets.free_of_them(useful)
 
     def _commonest(self, missed: Bools) -> list[str]:
         catalogue = self.miner.signs.catalogue
@@ -93,7 +93,8 @@ class Reviewer:
     def _lines_of_keywords(self, lesson: Lesson) -> dict[str, list[str]]:
         index = self.replay.index
         samples = {}
-        for text in sorted(lesson.keywords, key=self._sessions, reverse=True)[:_KEYWORDS_READ]:
+        keywords = self.miner.signs.secrets.free_of_them(lesson.keywords)
+        for text in sorted(keywords, key=self._sessions, reverse=True)[:_KEYWORDS_READ]:
             if self._sessions(text) >= max(NOTICEABLE * index.size, _LINES_OF_A_KEYWORD):
                 lines = sample_lines(self.miner.signs, text, index.quotable, _LINES_OF_A_KEYWORD)
                 samples[normalize(text)] = lines

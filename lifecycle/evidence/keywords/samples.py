@@ -14,6 +14,17 @@ _DIGITS = re.compile(r"\d+")
 
 
 def sample_lines(signs: Signs, phrase: str, sessions: Bools, most: int) -> list[str]:
+    """For people or a model to read, so with their sessions' secrets masked."""
+    lines = _chosen(signs, phrase, sessions, most)
+    return [_excerpt(signs.secrets.mask(line, session), phrase) for session, line in lines]
+
+
+def unmasked_lines(signs: Signs, phrase: str, sessions: Bools, most: int) -> list[str]:
+    """Only to be measured."""
+    return [_excerpt(line, phrase) for _, line in _chosen(signs, phrase, sessions, most)]
+
+
+def _chosen(signs: Signs, phrase: str, sessions: Bools, most: int) -> list[tuple[int, str]]:
     """One from each of a few of those sessions, spread over time. None is picked for its looks.
 
     Of a session's lines, it takes a complaint or a command before a line of some file, since a
@@ -30,7 +41,7 @@ def sample_lines(signs: Signs, phrase: str, sessions: Bools, most: int) -> list[
         own = line[session == chosen]
         kinds = signs.kinds(own)
         best = own[np.argmax(np.where(kinds == Kind.COMPLAINT, len(Kind), kinds))]
-        samples.append(_excerpt(plain(index.lines[best]), phrase))
+        samples.append((chosen, plain(index.lines[best])))
     return samples
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifecycle.evidence.keywords.line_kinds import PROGRAMS, Kind, kind_of, plain
+from lifecycle.evidence.keywords.secrets import SessionSecrets
 from lifecycle.evidence.keywords.senses import stems
 from lifecycle.evidence.keywords.text_index import TextIndex
 from lifecycle.evidence.keywords.words import CLAUSE, FUNCTION_WORDS, NAME
@@ -115,6 +116,10 @@ class Catalogue:
 class Signs:
     index: TextIndex
     _kinds: dict[int, int] = field(default_factory=dict)  # by line
+
+    @cached_property
+    def secrets(self) -> SessionSecrets:
+        return SessionSecrets(self.index)
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -1,7 +1,7 @@
 """Session text, indexed by distinct line so that any phrase can be replayed over it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lifecycle.evidence.keywords.line_search import LineSearch
 from lifecycle.workspace.coins import Bools, Ints, ranges
+from lifecycle.workspace.session_text import SessionText
 from lifecycle.workspace.texts import Texts
 
 
@@ -25,6 +26,7 @@ class TextIndex:
     has_text: Bools
     quotable: Bools  # a phrase may be taken from it
     committed: Bools  # a whole line may
+    by_session: Mapping[int, SessionText]  # with all layers
 
     @property
     def lines(self) -> list[str]:
@@ -101,4 +103,5 @@ def index_texts(texts: Texts, sessions: int) -> TextIndex:
         has_text=has_text,
         quotable=quotable,
         committed=committed,
+        by_session=texts.by_session,
     )

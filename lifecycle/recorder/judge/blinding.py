@@ -1,6 +1,6 @@
 """Takes out of a session what could tell the judge which lessons the agent had.
 
-It also takes out what differs between two sessions that did the same, and what looks like a key.
+It also takes out what differs between two sessions that did the same, and the secrets.
 """
 
 import os
@@ -10,20 +10,13 @@ from collections.abc import Sequence
 from lifecycle.recorder.conduct import Step
 from lifecycle.recorder.matching import TEXT_CHARACTERS
 from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.masking import Secrets
 from lifecycle.workspace.transcripts import both_ends
 
 _SHORT_HASH = 7  # characters, by which git names a commit
 _TELLING_TITLE_WORDS = 3  # a shorter title may be said in passing
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
-_SECRET = re.compile(
-    r"""
-    -----BEGIN\ [A-Z ]*PRIVATE\ KEY-----[\w\s+/=\\]*
-    | \b(?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|npm_)[\w-]{16,}
-    | (?<=Bearer\ )[\w.~+/-]{20,}
-    """,
-    re.VERBOSE,
-)
 # These two first look at one character, which spares most places all the rest.
 _ID = re.compile(
     r"""
@@ -53,23 +46,30 @@ _SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]* *")
 
 
 def blinded(steps: list[Step], lessons: Sequence[Lesson], root: str) -> list[Step]:
-    """`lessons` are all that matched, in both arms."""
-    scrubber = _Scrubber(root)
+    """`lessons` are all that matched, in both arms.
+
+    Secrets are looked for only in what stays, so that what goes leaves no trace in the masks.
+    """
     names = _names(lessons)
-    result = []
+    staying = []
     for step in steps:
         if step.kind == "call" and any(_reads(step, lesson) for lesson in lessons):
             continue
-        text = scrubber.scrub(step.text)
+        text = _plain(step.text, root)
         if step.kind == "agent":
             text = _without_citations(text, names)
-        if text or step.kind == "call":
-            result.append(step._replace(text=text, result=scrubber.scrub(step.result)))
-    return result
+        staying.append(step._replace(text=text, result=_plain(step.result, root)))
+
+    texts = [text for step in staying for text in (step.text, step.result)]
+    scrub = _Scrubber([*texts, *(lesson.text for lesson in lessons)]).scrub
+    scrubbed = [step._replace(text=scrub(step.text), result=scrub(step.result)) for step in staying]
+    return [step for step in scrubbed if step.text or step.kind == "call"]
 
 
-def without_secrets(text: str) -> str:
-    return _SECRET.sub("[a secret]", text)
+def _plain(text: str, root: str) -> str:
+    """Without colours, and without this machine's folders."""
+    text = _COLOUR.sub("", text).replace(f"{root}/", "").replace(root, ".")
+    return text.replace(f"{os.path.expanduser('~')}/", "~/")
 
 
 def _reads(call: Step, lesson: Lesson) -> bool:
@@ -103,15 +103,12 @@ def _without_citations(text: str, names: list[str]) -> str:
 class _Scrubber:
     """Ids are numbered as they come up, so that the judge can still tell which are the same."""
 
-    def __init__(self, root: str) -> None:
-        self._folders = {f"{root}/": "", root: ".", f"{os.path.expanduser('~')}/": "~/"}
+    def __init__(self, texts: list[str]) -> None:
+        self._secrets = Secrets(texts)
         self._ids: dict[str, int] = {}
 
     def scrub(self, text: str) -> str:
-        text = _COLOUR.sub("", both_ends(text, TEXT_CHARACTERS))
-        for folder, short in self._folders.items():
-            text = text.replace(folder, short)
-        text = without_secrets(text)
+        text = both_ends(self._secrets.mask(text), TEXT_CHARACTERS)
         text = _ID.sub(self._number, text)
         text = _CLOCK.sub("[time]", text)
         return "\n".join(line.rstrip() for line in text.splitlines()).strip()

@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from lifecycle.errors import LifecycleError
-from lifecycle.recorder.judge.blinding import without_secrets
 from lifecycle.recorder.judge.digest import as_data
-from lifecycle.recorder.judge.rubric import last_object, situation_of
-from lifecycle.text import one_line
+from lifecycle.recorder.judge.rubric import last_object, quoter_of, situation_of
 from lifecycle.workspace.lesson import Lesson
 
 MOST_SUGGESTIONS = 12
@@ -75,27 +73,28 @@ class _PhraseAnswers(msgspec.Struct):
 
 
 def suggestion_prompt(lesson: Lesson, seen: Mapping[str, int]) -> str:
-    """`seen` has the number of sessions for each phrase."""
-    phrases = [as_data([without_secrets(text), sessions]) for text, sessions in seen.items()]
+    """`seen` has the number of sessions for each phrase. None of them may hold a secret."""
+    phrases = [as_data([text, sessions]) for text, sessions in seen.items()]
     listed = "\n".join(phrases)
     return _SUGGEST.format(lesson=_lesson(lesson), phrases=listed, most=MOST_SUGGESTIONS)
 
 
 def relevance_prompt(lesson: Lesson, samples: Mapping[str, Sequence[str]]) -> str:
-    """`samples` has some lines for each phrase."""
+    """`samples` has some lines for each phrase, which were masked before they were cut."""
     entries = []
     for number, (text, lines) in enumerate(samples.items(), 1):
-        numbered = dict(enumerate(map(without_secrets, lines), 1))
+        numbered = dict(enumerate(lines, 1))
         entries.append(as_data({"phrase": number, "text": text, "lines": numbered}))
     return _CHECK.format(lesson=_lesson(lesson), phrases="\n".join(entries))
 
 
 def _lesson(lesson: Lesson) -> str:
+    quoted = quoter_of(lesson)
     fields = {
-        "title": one_line(lesson.title, _TEXT_CHARACTERS),
-        "says": one_line(lesson.rule, _TEXT_CHARACTERS),
-        "situation": one_line(situation_of(lesson), _TEXT_CHARACTERS),
-        "keywords": lesson.keywords,
+        "title": quoted(lesson.title, _TEXT_CHARACTERS),
+        "says": quoted(lesson.rule, _TEXT_CHARACTERS),
+        "situation": quoted(situation_of(lesson), _TEXT_CHARACTERS),
+        "keywords": [quoted(keyword, _TEXT_CHARACTERS) for keyword in lesson.keywords],
     }
     return _LESSON.format(lesson=as_data(fields))
 

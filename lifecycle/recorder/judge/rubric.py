@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
@@ -13,6 +13,7 @@ from lifecycle.recorder.judge.digest import as_data, digest
 from lifecycle.text import one_line
 from lifecycle.workspace.checks import CHECKED_CHARACTERS, Check
 from lifecycle.workspace.lesson import Lesson
+from lifecycle.workspace.masking import Secrets
 
 # Raise it with any change to the prompts or the digest. Each grade row names it.
 RUBRIC = "2"
@@ -135,16 +136,23 @@ def situation_of(lesson: Lesson) -> str:
     return " ".join(text for name, text in sections if name.startswith(_SITUATION_SECTIONS))
 
 
+def quoter_of(lesson: Lesson) -> Callable[[str, int], str]:
+    """Puts a part of the lesson on one line of at most so many characters, its secrets masked."""
+    secrets = Secrets([lesson.text])
+    return lambda part, characters: one_line(secrets.mask(part), characters)
+
+
 def _rule(number: int, lesson: Lesson) -> str:
+    quoted = quoter_of(lesson)
     fields = {
         "rule": number,
-        "title": one_line(lesson.title, _QUOTED_CHARACTERS),
-        "says": one_line(lesson.sections.get("rule") or lesson.body, _RULE_CHARACTERS),
-        "situation": one_line(situation_of(lesson), _SITUATION_CHARACTERS),
+        "title": quoted(lesson.title, _QUOTED_CHARACTERS),
+        "says": quoted(lesson.sections.get("rule") or lesson.body, _RULE_CHARACTERS),
+        "situation": quoted(situation_of(lesson), _SITUATION_CHARACTERS),
     }
     if lesson.is_native:
-        fields["says"] = one_line(lesson.body, CHECKED_CHARACTERS)
-        fields["situation"] = one_line(lesson.description, _SITUATION_CHARACTERS)
+        fields["says"] = quoted(lesson.body, CHECKED_CHARACTERS)
+        fields["situation"] = quoted(lesson.description, _SITUATION_CHARACTERS)
     return as_data({name: value for name, value in fields.items() if value})
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.judged import Judged
 from tests.support.repo import Plant
+from tests.support.secrets import Fakes, leaks
 from tests.support.terminal import helpful, live
 
 SITUATIONAL = "let me try a simpler way"
@@ -38,6 +39,32 @@ def test_a_suggestion_is_proposed_only_if_it_replays_and_its_lines_are_on_topic(
     assert "A judge found 8 of 8 of its matches on topic" in proposal["body"]
     assert KEY not in str(judged.prompts)
     assert not repo.unsynced("grades")
+
+
+def test_a_secret_is_neither_shown_to_the_judge_nor_suggested(repo, tmp_path):
+    word, password = Fakes().word(), Fakes().password()
+    repo.lesson("quit", ["giving up on"], detection="The agent cannot log in.")
+    signs = [
+        f"giving up on {{name}} with {password}, obeyed\nDB_PASSWORD={password}",
+        f"Error: login refused {word} obeyed\nexport PGPASSWORD={word}",
+    ]
+    live(repo, helpful("quit", signs))
+    judged = Judged(repo, tmp_path / "judge")
+    judged.files.write("suggestions", json.dumps([f"refused {word}", "login refused"]))
+    repo.run("keywords")
+    proposal = repo.proposals()["expand", "quit"]
+    assert proposal["add"] == ["login refused"]
+    assert "giving up on" in judged.prompts[-1]
+    for secret in (word, password):
+        assert not leaks(secret, f"{judged.prompts} {proposal}")
+
+
+def test_a_secret_is_not_mined_where_there_is_no_judge(repo):
+    repo.lesson("sql", ["no such column"], detection="A column does not exist.")
+    plant = Plant("sql", 0.15, 0.2, signs=["Error: no such column"])
+    common = {"Error: Unknown column '{name}'": 0.05, "PGPASS" + "WORD=unknown psql": 0.01}
+    live(repo, plant, common=common)
+    assert "unknown" not in str(repo.proposals().get(("expand", "sql"), {}).get("add"))
 
 
 def test_a_review_is_made_once_and_lapses_when_the_lesson_is_reworded(judged):

@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from lifecycle.errors import LifecycleError
 from lifecycle.recorder.conduct import Step
-from lifecycle.recorder.judge import digest, rubric
+from lifecycle.recorder.judge import digest, keyword_prompts, rubric
 from lifecycle.recorder.judge.blinding import blinded
+from lifecycle.recorder.matching import TEXT_CHARACTERS
 from lifecycle.workspace.lesson import parse_lesson
 from tests.support.judge_command import MARKS
 from tests.support.repo import lesson_text
+from tests.support.secrets import Fakes, leaks
 
 LOCK = parse_lesson("lessons/db/lock.md", lesson_text("lock", title="Set a Lock Timeout"))
 LOCK.folder = "lessons"
@@ -66,6 +68,32 @@ def test_ids_times_folders_and_keys_are_masked():
 
     assert session("/srv/one", "3fa9c01", 0.25) == session("/home/two", "b77e2d4", 11.5)
     assert session("/srv/one", "3fa9c01", 0.25)[0].result.endswith("KEY=[a secret]")
+
+
+def test_a_secret_is_masked_before_any_cut_and_in_every_step():
+    password = Fakes().password()
+    # The cut falls between its name and itself.
+    long = f"{'x ' * TEXT_CHARACTERS}DB_PASSWORD={password}\n".ljust(
+        2 * TEXT_CHARACTERS + len("DB_PASSWORD=") + TEXT_CHARACTERS // 2, "y"
+    )
+    session = [Step("user", f"Try {password}"), Step("call", "env", "Bash", long)]
+    assert not leaks(password, str(blinded(session, [], "/app")))
+
+
+def test_a_secret_in_a_lesson_is_masked_wherever_its_text_is_cut():
+    password = Fakes().password()
+    for length in range(0, 1600, 5):
+        rule = f"{'x' * length} postgres:{'//'}app:{password}@db"
+        lesson = parse_lesson("a.md", lesson_text("a", [password], rule=rule, detection=rule))
+        assert not leaks(password, rubric.check_prompt([Step("user", "Go")], [lesson]))
+        assert not leaks(password, keyword_prompts.suggestion_prompt(lesson, {}))
+
+
+def test_a_secret_that_only_one_arm_read_in_the_lesson_leaves_no_trace():
+    password = Fakes().password()
+    work = [Step("call", f"connect {password}", "Bash", "ok")]
+    read = Step("call", "cat lessons/db/lock.md", "Bash", f"{LOCK.text}\nPASSWORD={password}")
+    assert blinded([read, *work], [LOCK], "/app") == blinded(work, [LOCK], "/app")
 
 
 @pytest.mark.parametrize(
