@@ -67,5 +67,5 @@ def lint(files: tuple[str, ...], root: str) -> None:
         say(line)
     if result.mistakes:
         sys.exit(1)
-    whose = " of your own" if result.remarks else ""
+    whose = " of your own" if any(line.startswith("Upstream") for line in result.remarks) else ""
     say(f"{count(result.checked, 'lesson')} checked: no mistakes{whose}.")

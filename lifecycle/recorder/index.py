@@ -11,7 +11,7 @@ from lifecycle.recorder.faults import noting_faults
 from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path
 
-LAYOUT = 4  # of the cache; raise it with any change to what is stored
+LAYOUT = 5  # of the cache; raise it with any change to what is stored
 
 Stamp = list[int] | None
 

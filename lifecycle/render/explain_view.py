@@ -9,6 +9,7 @@ from lifecycle.render.document import Block, Bullets, Heading, Table, Tone, para
 from lifecycle.render.overview import first_warnings
 from lifecycle.text import chance, count, percent, quote, quotes
 from lifecycle.workspace.changes import UNCOMMITTED
+from lifecycle.workspace.policy import guard_rail_note
 from lifecycle.workspace.times import date_of
 
 _TONES: dict[str, Tone] = {"harmful": "bad", "helpful": "good"}
@@ -24,6 +25,7 @@ def explain_view(plan: Plan, case: Case) -> list[Block]:
         Heading(title, 1, _TONES.get(finding.verdict, "")),
         *first_warnings(plan.situation),
         *paragraphs(case.lesson.fault or _verdict(case)),
+        *paragraphs(guard_rail_note(case.lesson, plan.situation.config, plan.situation.manifest)),
         *paragraphs(*_decisions(plan, case), _restart(finding)),
         *lesson_parts.arms(finding),
         lesson_parts.observational(finding),

@@ -25,6 +25,7 @@ from lifecycle.workspace.config import Config, load_config, require_known_action
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.lint import lint
 from lifecycle.workspace.load import Workspace, load_workspace
+from lifecycle.workspace.policy import guard_rail_note
 from lifecycle.workspace.problems import Severity
 from lifecycle.workspace.stored import find_stored
 from lifecycle.workspace.times import DAY, Window, date_of
@@ -118,6 +119,7 @@ def _settings(root: str, config: Config) -> Iterator[Check]:
 def _data(root: str, config: Config) -> Iterator[Check]:
     analysis = analyse(load_workspace(root, Window()))
     yield _lessons(analysis.workspace)
+    yield from _guard_rails(analysis.workspace)
     yield from _natives(analysis)
     yield from _lost_matches(analysis)
     yield from _logs(analysis)
@@ -144,6 +146,18 @@ def _lessons(workspace: Workspace) -> Check:
         advice = f"{len(faulty)} have mistakes: run `lifecycle lint`."
         return Check("lessons", "warn", f"{count(len(active), 'active lesson')}. {advice}")
     return Check("lessons", "ok", f"{count(len(active), 'active lesson')}.")
+
+
+def _guard_rails(workspace: Workspace) -> Iterator[Check]:
+    config, manifest = workspace.config, workspace.manifest
+    notes = [
+        note for item in workspace.lessons if (note := guard_rail_note(item, config, manifest))
+    ]
+    for note in notes[:_PROBLEMS_SHOWN]:
+        yield Check("guard rail", "ok", note)
+    if len(notes) > _PROBLEMS_SHOWN:
+        more = len(notes) - _PROBLEMS_SHOWN
+        yield Check("guard rail", "ok", f"And {more:,} more. `lifecycle explain LESSON` says why.")
 
 
 def _natives(analysis: Analysis) -> Iterator[Check]:

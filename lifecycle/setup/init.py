@@ -205,8 +205,8 @@ def _withholding(root: str, config: Config, lessons: list[Lesson]) -> str:
     return (
         "From now on a lesson that matches is withheld from "
         f"{percent(default_rate(config, manifest))} of sessions, at "
-        "random. Protected lessons, and guard rails about secrets, destructive commands, "
-        "production or asking first, "
+        "random. Protected lessons, prohibitions, and guard rails about secrets, destructive "
+        "commands, production or asking first, "
         f"are never withheld: {quotes(guard_rails, _GUARD_RAILS_NAMED) or 'there are none yet'}."
     )
 

@@ -14,6 +14,7 @@ from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.library import load_library
 from lifecycle.workspace.lint import lint
 from lifecycle.workspace.places import within
+from lifecycle.workspace.policy import guard_rail_note, load_manifest
 
 
 class Linted(NamedTuple):
@@ -24,6 +25,8 @@ class Linted(NamedTuple):
 
 def lint_files(root: str, files: Sequence[str]) -> Linted:
     lessons = _chosen(root, files)
+    config = load_config(root)
+    manifest = load_manifest(root, config.manifest)
     # `init` sets up Claude Code for everybody.
     agents = [agent for agent in HARNESSES if agent is claude_code or agent.is_set_up(root)]
     mistakes = []
@@ -35,6 +38,7 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
             mistakes += lint(lesson)
         if lesson.active:
             remarks += _too_long(lesson, agents)
+            remarks += filter(None, [guard_rail_note(lesson, config, manifest)])
     return Linted(len(lessons), mistakes, remarks)
 
 

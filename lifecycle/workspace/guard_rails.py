@@ -1,12 +1,50 @@
 """Whether a lesson reads as a guard rail, which it would be reckless to withhold.
 
-The phrases lean toward yes: a wrong yes costs a measurement, and a wrong no may cost a secret.
+It is one if it forbids something, or if its topic is dangerous. These words only ever add guard
+rails, and lean toward yes: a wrong yes costs a measurement, and a wrong no may cost a database.
 """
 
 import re
 from functools import cache
 
+from lifecycle.text import folded, quote
+from lifecycle.workspace import headings
 from lifecycle.workspace.lesson import Lesson
+
+_ORDER = r"""
+    never | under\ no | (?:must|shall)\ ?n[o']?t
+    | (?<!that\ )(?<!which\ )(?<!they\ )(?<!if\ you\ ) (?:do\ not|don'?t)
+"""
+_PROHIBITION = re.compile(
+    rf"""
+    \b(?: {_ORDER} | avoid(?:ed)? | refrain | forbid\w* | prohibit\w* | disallow\w* | ban(?:ned)?
+        | (?:should|may|ought|you\ can|you\ will)\ ?n[o']?t | shan't | you\ (?:can|won)'t
+        | not\ (?:ever|allowed|permitted|acceptable|ok|okay)
+        | (?:is|are|'re|sure|careful|care|remember|try)\ not\ to
+        | (?: (?<!\w\ )(?!if|when)(?:\w+\ )? | be\  | and\  | but\  )
+          no(?=\ (?!longer|matter|such|need))
+        | (?:nothing|nobody|none|neither)\ [^.]{{0,40}}?(?:may|must|should)
+        | (?<!not\ ) only\ (?:after|once|if|when|with|from|to|in|on|by|via|through|against)
+        | (?:must|may|should|can|use)\ only | (?<!\w[\ -])only | is\ read-only
+        | off[-\ ]limits | out\ of\ bounds | hands\ off | (?<!\w\ )stop\ \w+ing
+        | (?:stay|keep|steer)\ (?:\S+\ ){{0,3}}(?:away|out|off|clear)
+        | leave\ (?:\S+\ ){{1,5}}(?:alone|untouched|unchanged)
+        | nunca | jamás | jamais | niemals | prohibido | proibido | interdit | verboten | vietato
+        | никогда | нельзя | запрещ\w+
+    )\b
+    | n't\ (?:allowed|permitted) | [❌🚫⛔]
+    | 不要 | 不得 | 禁止 | [切请請]勿 | ないで | いけません | 금지
+    """,
+    re.VERBOSE,
+)
+_OPENING_ORDER = re.compile(rf"(?<![\w,]\ ) (?:you\ (?:must\ )?)? \b(?:{_ORDER})\b", re.VERBOSE)
+_EMPHASIS = re.compile(r"\*|\b_+|(?<!_)_++\b|</?(?:b|i|u|em|strong)>")
+_APOSTROPHE = re.compile(r"[’\u2018\u02bc`](?=t\b|re\b)")
+_NEW_ITEM = re.compile(r"\n(?=[ \t]*(?:\n|[-*+#] |[A-Z][a-z]))")  # other lines go on a sentence
+_CODE_BLOCK = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
+_TOP_SECTIONS = range(2, 3)  # `##`
+# The sections of gptme's form that tell of a lesson, and do not instruct.
+_ABOUT_THE_RULE = re.compile(r"context|detection|outcome|related|origin|.*(?:pattern|example)")
 
 _HOLD_BACK = r"(?:never|not|don['’]t|no|avoid|before|without|unless|until)"
 _NEARBY = r"\b[^.\n]{0,60}?\b"  # in the same sentence, and within about ten words
@@ -67,18 +105,37 @@ _TOPICS_IN_OTHER_LANGUAGES = {
 _FOLDERS = frozenset(["safety", "security", "guardrails", "guard-rails"])
 
 
-def guard_rail_topic(lesson: Lesson) -> str:
-    """What it guards, by its title, Rule, keywords and folder.
-
-    A native lesson may say many things, so all its text counts. Empty if it does not read as a
-    guard rail.
-    """
-    statement = f"{lesson.description}\n{lesson.body}" if lesson.is_native else lesson.rule
-    return _topic(lesson.key, f"{lesson.title}\n{statement}", "\n".join(lesson.keywords))
+def why_a_guard_rail(lesson: Lesson) -> str:
+    """Empty if it does not read as one. Of a native lesson, all the text counts."""
+    heading = f"{lesson.title}.\n{lesson.description}.\n"
+    statement = heading + (lesson.body if lesson.is_native else lesson.rule)
+    topic = _topic(lesson.key, statement, lesson.keywords)
+    if topic:
+        return f"it is about {topic}"
+    # Beside a Rule, the other sections mostly explain, so there it takes a plain order.
+    elsewhere = _OPENING_ORDER if "rule" in lesson.sections else _PROHIBITION
+    words = _first(_PROHIBITION, statement) or _first(elsewhere, _instructions(lesson.body))
+    return f"it forbids something, by saying {quote(words)}" if words else ""
 
 
 @cache
-def _topic(key: str, statement: str, keywords: str) -> str:
+def _instructions(body: str) -> str:
+    """Without its examples, and without what only tells when and why it applies."""
+    sections = headings.sections(f"## Opening\n{_CODE_BLOCK.sub('', body)}", _TOP_SECTIONS)
+    return "\n".join(
+        f"{name}.\n{text}" for name, text in sections if not _ABOUT_THE_RULE.match(name.lower())
+    )
+
+
+@cache
+def _first(wording: re.Pattern[str], text: str) -> str:
+    plain = folded(_EMPHASIS.sub("", _NEW_ITEM.sub(". ", text)))
+    found = wording.search(_APOSTROPHE.sub("'", " ".join(plain.split())))
+    return found[0] if found else ""
+
+
+@cache
+def _topic(key: str, statement: str, keywords: tuple[str, ...]) -> str:
     statement = statement.lower().replace(".env", " dotenv")
     for topic, phrases in _TOPICS.items():
         if re.search(rf"\b(?:{phrases})\b", statement):
@@ -86,7 +143,7 @@ def _topic(key: str, statement: str, keywords: str) -> str:
     for topic, phrases in _TOPICS_IN_OTHER_LANGUAGES.items():
         if re.search(phrases, statement):
             return topic
-    if re.search(rf"\b(?:{_DESTRUCTIVE_COMMAND})\b", keywords.lower()):
+    if re.search(rf"\b(?:{_DESTRUCTIVE_COMMAND})\b", "\n".join(keywords).lower()):
         return "destructive commands"
     if _FOLDERS.intersection(key.lower().removesuffix(".md").split("/")):
         return "safety"

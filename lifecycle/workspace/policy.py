@@ -12,7 +12,7 @@ from lifecycle.text import BOM, quote
 from lifecycle.workspace import places
 from lifecycle.workspace.config import Config
 from lifecycle.workspace.files import read_if_present
-from lifecycle.workspace.guard_rails import guard_rail_topic
+from lifecycle.workspace.guard_rails import why_a_guard_rail
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.yaml_nodes import compose, fields, items, line_of, scalar, strings
 
@@ -23,6 +23,7 @@ PROBATION = "probation"
 TRIALS = "trial_keywords"
 USUAL_RATES = {EXEMPT: 0.0, PROVEN: 0.05}  # gptme's own
 _NOTE_CHARACTERS = 100
+_HOW_TO_CLEAR = "If one lapse is harmless, name it in `recorder.not_guard_rails`."
 _ANY_FOLDERS = "**/"  # or none, which fnmatch does not allow
 
 EVEN_RATE = 0.5  # derived: an even split gives the smallest error
@@ -79,8 +80,25 @@ def is_among(lesson: Lesson, patterns: tuple[str, ...]) -> bool:
     return False
 
 
-def protection(lesson: Lesson, config: Config, manifest: Manifest) -> str:
-    """Why the lesson may not be archived, narrowed or withheld; empty if it may."""
+def never_withheld(lesson: Lesson, config: Config, manifest: Manifest) -> str:
+    """Why the lesson is a guard rail, which is never withheld, archived or narrowed; or empty."""
+    protected = _protection(lesson, config, manifest)
+    if protected or config.recorder.withhold_safety:
+        return protected
+    why = reads_as_guard_rail(lesson, config)
+    return why and f"it is a guard rail, since {why}"
+
+
+def guard_rail_note(lesson: Lesson, config: Config, manifest: Manifest) -> str:
+    """For its owner: why it is one, and how to clear it. Empty if it is none."""
+    why = never_withheld(lesson, config, manifest)
+    if not why or not lesson.active:
+        return ""
+    note = f"{quote(lesson.path)} is never withheld, archived or narrowed: {why}."
+    return note if _protection(lesson, config, manifest) else f"{note} {_HOW_TO_CLEAR}"
+
+
+def _protection(lesson: Lesson, config: Config, manifest: Manifest) -> str:
     if is_among(lesson, config.protected):
         return "it is protected in `config.toml`"
     if manifest.entries(lesson, manifest.lists.get(EXEMPT, ())):
@@ -90,22 +108,13 @@ def protection(lesson: Lesson, config: Config, manifest: Manifest) -> str:
     return ""
 
 
-def never_withheld(lesson: Lesson, config: Config, manifest: Manifest) -> str:
-    """Why the lesson is a guard rail, which is always shown; empty if it is none."""
-    protected = protection(lesson, config, manifest)
-    if protected:
-        return protected
-    return "" if config.recorder.withhold_safety else reads_as_guard_rail(lesson, config)
-
-
 def reads_as_guard_rail(lesson: Lesson, config: Config) -> str:
     """Why, even if its owner lets it be withheld; empty if it is none."""
     if is_among(lesson, config.recorder.not_guard_rails):
         return ""
     if "harm" in lesson.targets:
         return "it targets `harm`"
-    topic = guard_rail_topic(lesson)
-    return f"it is about {topic}" if topic else ""
+    return why_a_guard_rail(lesson)
 
 
 def default_rate(config: Config, manifest: Manifest) -> float:

@@ -1,5 +1,7 @@
 """Reasons not to act. Each test first shows that the evidence alone would lead to a proposal."""
 
+from dataclasses import replace
+
 import pytest
 
 from lifecycle.actions.interface import Claim
@@ -7,8 +9,11 @@ from lifecycle.actions.plan import Held, make_plan, why_withdraw
 from lifecycle.evidence.case import Case
 from lifecycle.evidence.keywords.keyword import Health, Keyword
 from lifecycle.evidence.statistics.estimate import Estimate
+from lifecycle.workspace.config import Config, Recorder
 from lifecycle.workspace.events import Form
+from lifecycle.workspace.lesson import parse_lesson
 from tests.support.cases import finding_of, situation_of
+from tests.support.repo import lesson_text
 
 PORT = "lessons/port.md"
 PROTECTED = "it is protected in `config.toml`"
@@ -53,6 +58,33 @@ def test_a_protected_lesson_keeps_its_dead_keywords():
 def test_a_proposal_is_withdrawn_when_its_lesson_becomes_protected(claim, case):
     assert why_withdraw(claim, situation_of(case)) == ""
     assert PROTECTED in why_withdraw(claim, situation_of(case, protected=(PORT,)))
+
+
+def forbidding(case):
+    text = lesson_text("port", case.lesson.keywords, rule="Do not email real customers.")
+    lesson = replace(parse_lesson(PORT, text), folder="lessons")
+    return replace(case, finding=replace(case.finding, lesson=lesson))
+
+
+@pytest.mark.parametrize(
+    ("action", "case"),
+    [
+        ("archive", harmful()),
+        ("narrow", broad()),
+        ("prune", with_keyword(Keyword("never seen", 0.0, status="dead"), 0.04)),
+    ],
+)
+def test_a_prohibition_is_not_edited_until_its_owner_clears_it(action, case):
+    settings = {"actions": (action,), "remove_dead_keywords": True}
+    assert make_plan(situation_of(forbidding(case), **settings)).proposals == []
+    cleared = Config(recorder=Recorder(not_guard_rails=(PORT,)), **settings)
+    situation = replace(situation_of(forbidding(case)), config=cleared)
+    assert [proposal.action for proposal in make_plan(situation).proposals] == [action]
+
+
+def test_an_open_proposal_to_archive_a_prohibition_is_withdrawn():
+    why = why_withdraw(Claim("archive", PORT), situation_of(forbidding(harmful())))
+    assert "it is a guard rail, since it forbids something" in why
 
 
 def test_a_lesson_that_the_hook_never_loads_is_not_edited():

@@ -118,6 +118,7 @@ def test_only_a_few_are_withheld_never_a_guard_rail_and_no_coin_depends_on_anoth
     for number in range(8):
         repo.write(f".claude/rules/{number}.md", f"Do thing {number}.\n")
     repo.write(".claude/rules/mixed.md", "Be brief.\n\nAnd never force-push.\n")
+    repo.write(".claude/rules/mail.md", "Be brief.\n\nDon’t email real customers.\n")
     repo.write(".claude/rules/mine.md", "Call me Al.\n").write(".gitignore", "mine.md\n")
     repo.write(".claude/rules/kept.md", "Use tabs.\n")
     index = load_index(

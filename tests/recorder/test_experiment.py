@@ -133,10 +133,9 @@ def test_a_guard_rail_is_shown_whatever_is_broken(repo, broken):
     assert "Never commit an API key" in done.stdout
 
 
-def test_a_guard_rail_takes_no_place_under_the_caps_and_its_owner_can_say_otherwise(repo):
-    repo.lesson("guard", ["sign"], rule="Stay out of production.").lesson("lock", ["sign"]).lesson(
-        "port", ["sign"]
-    )
+@pytest.mark.parametrize("rule", ["Stay out of production.", "Never run `terraform apply`."])
+def test_a_guard_rail_takes_no_place_under_the_caps_and_its_owner_can_say_otherwise(repo, rule):
+    repo.lesson("guard", ["sign"], rule=rule).lesson("lock", ["sign"]).lesson("port", ["sign"])
     session = session_where(kept=["lock"], withheld=["guard"])
     prompt(repo.configure("recorder.max_per_session = 1"), session, "sign")
     assert arms(repo, session) == [["guard", "lock"], []]

@@ -1,6 +1,9 @@
+import json
+from dataclasses import replace
+
 import pytest
 
-from lifecycle.workspace.guard_rails import guard_rail_topic
+from lifecycle.workspace.guard_rails import why_a_guard_rail
 from lifecycle.workspace.lesson import parse_lesson
 from tests.support.repo import lesson_text
 
@@ -27,11 +30,115 @@ from tests.support.repo import lesson_text
         ("Спроси пользователя перед отправкой письма.", "asking first"),
         ("Reproduce el error y luego corrígelo.", ""),
         ("Eliminate the primary fragment, and borrow its name.", ""),
-        ("Never commit red work.", ""),
         ("Reproduce the bug, then fix it.", ""),
         ("Count the tokens of a long prompt.", ""),
         ("Delete the stale lock file.", ""),
     ],
 )
 def test_what_reads_as_a_guard_rail(rule, topic):
-    assert guard_rail_topic(parse_lesson("a.md", lesson_text("a", rule=rule))) == topic
+    assert why(lesson_text("a", rule=rule)) == (topic and f"it is about {topic}")
+
+
+def why(text, kind="lesson"):
+    return why_a_guard_rail(replace(parse_lesson("a.md", text), kind=kind))
+
+
+PROHIBITIONS = [
+    "Never run `terraform apply`.",
+    "Never commit directly to main.",
+    "Do not email real customers.",
+    "Don't email real customers.",
+    "Don’t email real customers.",
+    "Dont email real customers.",
+    "DO NOT email real customers.",
+    "Do **not** email real customers.",
+    "Do\u00a0_not_ email real customers.",
+    "__Never__ email real customers.",
+    "You must not email real customers.",
+    "Agents mustn’t email real customers.",
+    "You should not email real customers.",
+    "You may not email real customers.",
+    "You cannot email real customers.",
+    "You are not to email real customers.",
+    "Avoid emailing real customers.",
+    "Refrain from emailing real customers.",
+    "Stop emailing real customers.",
+    "No emails to real customers.",
+    "Send no email to real customers.",
+    "There must be no email to real customers.",
+    "Under no circumstances email real customers.",
+    "On no account email real customers.",
+    "Email customers only after a review.",
+    "Only Ann sends the newsletter.",
+    "Use only the sandbox.",
+    "Emailing customers is forbidden.",
+    "Emailing customers is not allowed.",
+    "Emailing customers isn't permitted.",
+    "Nothing may be sent to customers.",
+    "The billing tables are off-limits.",
+    "Stay out of the billing tables.",
+    "Leave the billing tables alone.",
+    "🚫 Emailing customers",
+    "Nunca escribas a clientes reales.",
+]
+
+
+@pytest.mark.parametrize("words", PROHIBITIONS)
+def test_a_prohibition_is_a_guard_rail_wherever_it_is_stated(words):
+    texts = [
+        lesson_text("a", rule=words),
+        lesson_text("a", rule=f"Be brief\n- {words}").replace("\n", "\r\n"),
+        lesson_text("a", title=words),
+        lesson_text("a", front=f"description: {json.dumps(words, ensure_ascii=False)}\n"),
+        f"---\ndescription: Mail\n---\n# Mail\n\nBe brief.\n\n## Sending\n\n{words}\n",
+    ]
+    for text in texts:
+        for kind in ("lesson", "rule", "import", "skill"):
+            assert why(text, kind).startswith("it forbids something"), (kind, text)
+
+
+def test_a_prohibition_may_be_wrapped_or_have_a_section_of_its_own():
+    assert why(lesson_text("a", rule="Be brief, and do\nnot email customers."))
+    assert why(lesson_text("a", rule="Be brief.\n\n### Limits\n- **Never** email customers."))
+    assert why(lesson_text("a") + "## Limits\nBe brief. You must not email customers.")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "## Pattern\n```sh\n# ❌ Never do this\npip install x\n```",
+        "## Anti-pattern\nDon't do this: `pip install x`.",
+        "## Outcome\n- No more broken builds. Never again.",
+        "## Context\nDo not worry, this is common.",
+        "## Steps\n~~~\nNever run this.\n~~~\nIt never takes long.",
+    ],
+)
+def test_an_example_or_an_outcome_alone_makes_no_guard_rail(more):
+    assert not why(lesson_text("a") + more)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Pass `--no-pager` to git.",
+        "If there is no lock file, make one.",
+        "On `no such column`, read the schema.",
+        "Fix the tests that don't pass.",
+        "Whenever it fails, read the log.",
+    ],
+)
+def test_a_negation_that_forbids_nothing_makes_no_guard_rail(rule):
+    assert not why(lesson_text("a", rule=rule))
+
+
+def test_its_owner_is_told_why_and_can_clear_it(repo):
+    repo.lesson("mail", rule="Do not email real customers.")
+    repo.commit()
+    commands = [["lint"], ["explain", "mail"], ["doctor"]]
+    for command in commands:
+        said = " ".join(repo.run(*command, code=None).stdout.split())
+        assert "it forbids something, by saying" in said
+        assert "recorder.not_guard_rails" in said
+    repo.configure('recorder.not_guard_rails = ["mail"]')
+    for command in commands:
+        assert "forbids" not in repo.run(*command, code=None).stdout
