@@ -131,7 +131,6 @@ def test_init_changes_nothing_on_a_dry_run_or_with_broken_settings(repo):
 
 
 def test_doctor_leads_from_nothing_to_health(repo, origin):
-    repo.configure('recorder.judge = "none"')  # there may be no agent to take for one
     assert "Run `lifecycle init`" in repo.says("doctor", code=1)
     repo.run("init")
     assert "--action OWNER/REPO@COMMIT" in repo.says("doctor")
@@ -143,6 +142,8 @@ def test_doctor_leads_from_nothing_to_health(repo, origin):
     repo.run("sync", code=1)
     assert "The last sync failed" in repo.says("doctor", code=1)
     repo.git("remote", "set-url", "origin", origin.root)
+    assert "Run `lifecycle on`" in repo.says("doctor", code=1)
+    repo.run("on")
     repo.run("sync")
     assert {line.split()[0] for line in repo.run("doctor").output.splitlines()} == {"ok"}
 

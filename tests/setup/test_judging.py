@@ -1,43 +1,23 @@
-"""The judge that `init` picks, and the forecast that it and `doctor` give."""
+"""The judge that `init` sets up, and the forecast that it and `doctor` give."""
 
-import os
 import re
 import tomllib
 
 import pytest
 
+from lifecycle.harnesses import gptme
 from tests.support.checks import HABIT, WORKS, judge
-from tests.support.repo import Plant, Repo
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Puts programs on PATH that are never run."""
-
-    def install(*programs):
-        for program in programs:
-            Repo(tmp_path / "bin", init=False).write(program, "#!/bin/sh\nexit 1\n")
-            (tmp_path / "bin" / program).chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-
-    for name in ("MODEL", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
-    return install
+from tests.support.judged import Judged
+from tests.support.repo import Plant
 
 
 def recorder_settings(repo):
     return tomllib.loads(repo.read("config.toml"))["lifecycle"]["recorder"]
 
 
-def gptme_has_run(repo, model):
-    logs = Repo(f"{os.environ['XDG_DATA_HOME']}/gptme/logs", init=False)
-    logs.write("chat/config.toml", f'[chat]\nworkspace = "{repo.root}"\nmodel = "{model}"\n')
-
-
-def test_init_says_what_the_judge_is_sent_and_costs(repo, install):
-    install("claude")
+def test_init_says_what_the_judge_is_sent_and_costs(repo):
     said = repo.says("init")
-    assert recorder_settings(repo)["judge"].startswith("claude --print --model haiku")
+    assert recorder_settings(repo)["judge"] == "auto"
     assert "It is sent up to 24,000 characters" in said
     assert "it stops for the day at 1,000,000" in said
 
@@ -46,28 +26,29 @@ def test_init_says_what_the_judge_is_sent_and_costs(repo, install):
     ("model", "judge_model"),
     [("openai/gpt-5", "openai/gpt-5-mini"), ("local/qwen3", "local/qwen3")],
 )
-def test_in_gptme_sessions_go_to_no_provider_that_has_not_seen_them(
-    repo, install, model, judge_model
-):
-    install("claude", "gptme-util")
-    gptme_has_run(repo, model)
-    repo.run("init")
-    command = recorder_settings(repo)["judge"]
-    assert command.startswith("gptme-util ")
-    assert command.endswith(f"--model {judge_model}")
+def test_in_gptme_sessions_go_to_no_provider_that_has_not_seen_them(repo, model, judge_model):
+    repo.write("chat/config.toml", f'[chat]\nmodel = "{model}"\n')
+    transcript = repo.write("chat/conversation.jsonl", "").root / "chat/conversation.jsonl"
+    assert gptme.judge_of(str(repo.root), str(transcript), "").models[0] == judge_model
 
 
 @pytest.mark.parametrize("own", ["none", "ollama run qwen3"])
-def test_the_owners_choice_stands(repo, install, own):
-    install("claude")
+def test_the_owners_choice_stands(repo, own):
     repo.configure(f'recorder.judge = "{own}"').run("init")
     assert recorder_settings(repo)["judge"] == own
 
 
-def test_with_no_agent_installed_there_is_no_judge_and_both_commands_say_so(repo):
-    assert "Does it change what the agent does? Never, until there is a judge" in repo.says("init")
-    assert "judge" not in recorder_settings(repo)
-    assert "warn judge There is none" in repo.says("doctor", code=None)
+def test_with_no_judge_the_forecast_says_so(repo):
+    said = repo.configure('recorder.judge = "none"').says("init")
+    assert "Does it change what the agent does? Never, until there is a judge" in said
+
+
+def test_a_session_whose_agent_is_not_installed_waits_and_doctor_says_why(repo, tmp_path):
+    judged = Judged(repo, tmp_path / "judge")
+    repo.configure("").run("on")
+    judged.talk("s")
+    assert judged.statuses() == ["waits"]
+    assert "had to wait: `claude` is not on PATH" in repo.says("doctor", code=None)
 
 
 def test_doctor_names_a_judge_that_is_not_installed(repo):
@@ -88,8 +69,7 @@ def test_a_small_corpus_is_split_evenly_from_the_first_day(repo, lessons, rate):
     assert {item["rate"] for item in repo.json("match", "lesson 7 went wrong")["matches"]} == {rate}
 
 
-def test_the_forecast_for_behaviour_comes_true_for_most_lessons(repo, install):
-    install("claude")
+def test_the_forecast_for_behaviour_comes_true_for_most_lessons(repo):
     habits = {f"lesson-{number}": (WORKS, HABIT)[number % 2] for number in range(20)}
     for name in habits:
         repo.lesson(name, [f"<{name}>"])

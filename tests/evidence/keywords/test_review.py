@@ -94,7 +94,7 @@ def test_the_judge_overrules_the_miner_and_finds_a_keyword_off_topic(repo, tmp_p
     [
         ("refuses", "not the JSON that was asked for"),
         ("cap", "judge_tokens_per_day"),
-        ("untrusted", "to trust it"),
+        ("untrusted", "Run `lifecycle on`"),
     ],
 )
 def test_a_judge_that_fails_or_may_not_run_stores_nothing(judged, trouble, said):

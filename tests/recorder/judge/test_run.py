@@ -44,7 +44,8 @@ def test_a_session_is_graded_and_each_lesson_that_matched_is_checked_in_either_a
 
 def test_only_numbers_are_shared(judged, origin):
     judged.repo.lesson("acme-merger").write(".gitignore", "lessons/acme*\n")
-    judged.repo.git("remote", "add", "origin", origin.root)
+    judged.repo.commit().git("remote", "add", "origin", origin.root)
+    judged.repo.git("push", "--quiet", "origin", "main")
     judged.talk(SESSION, "lock went wrong, acme merger went wrong")
     judged.repo.run("judge")
     judged.repo.run("sync")
@@ -150,12 +151,12 @@ def test_the_hook_does_not_wait_for_the_judge_which_catches_up_on_a_crash(judged
     assert {row["session_id"] for row in judged.grades()} == {SESSION, crashed}
 
 
-def test_a_clone_that_is_not_trusted_counts_usage_and_runs_no_judge(judged):
+def test_a_clone_that_has_no_approval_counts_usage_and_runs_no_judge(judged):
     (judged.repo.root / ".git/lifecycle/trusted").unlink()
     judged.talk(SESSION)
     judged.send(SESSION, "SessionEnd")
     wait_until(lambda: judged.repo.unsynced("grades"))
-    assert "Run `lifecycle init` here to trust it" in judged.repo.says("judge", code=1)
+    assert "Run `lifecycle on`" in judged.repo.says("judge", code=1)
     assert judged.prompts == []
     assert judged.repo.json("session", SESSION)["usage"] == {"tokens": 1010, "calls": 1}
 
@@ -234,7 +235,7 @@ def test_a_session_that_keeps_failing_is_tried_thrice_then_daily_and_ten_times_i
     for day in range(10):
         monkeypatch.setattr(time, "time", lambda day=day: today + 4000 + day * 90_000)
         for _ in range(4):
-            judged.repo.run("judge", "--background", "--trusted")
+            judged.repo.run("judge", "--background")
         tries.append(len(judged.prompts))
     assert tries == [3, 4, 5, 6, 7, 8, 9, 10, 10, 10]
 
