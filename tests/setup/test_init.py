@@ -143,6 +143,7 @@ def test_doctor_leads_from_nothing_to_health(repo, origin):
     repo.run("sync", code=1)
     assert "The last sync failed" in repo.says("doctor", code=1)
     repo.git("remote", "set-url", "origin", origin.root)
+    repo.run("on")
     repo.run("sync")
     assert {line.split()[0] for line in repo.run("doctor").output.splitlines()} == {"ok"}
 
