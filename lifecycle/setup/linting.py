@@ -38,6 +38,7 @@ def lint_files(root: str, files: Sequence[str]) -> Linted:
             mistakes += lint(lesson)
         if lesson.active:
             remarks += _too_long(lesson, agents)
+        if files:
             remarks += filter(None, [guard_rail_note(lesson, config, manifest)])
     return Linted(len(lessons), mistakes, remarks)
 

@@ -134,7 +134,7 @@ def test_a_negation_that_forbids_nothing_makes_no_guard_rail(rule):
 def test_its_owner_is_told_why_and_can_clear_it(repo):
     repo.lesson("mail", rule="Do not email real customers.")
     repo.commit()
-    commands = [["lint"], ["explain", "mail"], ["doctor"]]
+    commands = [["lint", repo.root / "lessons"], ["explain", "mail"], ["doctor"]]
     for command in commands:
         said = " ".join(repo.run(*command, code=None).stdout.split())
         assert "it forbids something, by saying" in said

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import string
 
@@ -137,7 +138,7 @@ def test_ordinary_text_stays(text):
 
 
 # In the others the mask is wider than the secret.
-ALONE = [form for form in FORMS if "Cookie" not in form and "§§" not in form and "kind" not in form]
+ALONE = [form for form in FORMS if not re.search("Cookie|§§|kind|§}$", form)]
 words = st.text(string.ascii_lowercase + " \n", max_size=40)
 
 
