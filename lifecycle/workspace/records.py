@@ -66,6 +66,7 @@ class Record(msgspec.Struct, gc=False):
     checks: dict[str, Check] = {}  # by the lesson's path, as it was written
     usage: dict[str, float] = {}
     judge: Judge = Judge()
+    check_judges: dict[str, Judge | None] = {}  # where rows were merged: see `joining.judge_of`
     phrases: tuple[str, ...] | None = None  # of the repository, that came up; None if not counted
     off_scale: dict[str, float] = {}  # the dimensions that are not among `grades` for that reason
     flaw: str = ""  # why its checks or usage were left out
@@ -123,6 +124,7 @@ def parse_record(row: dict[str, Any], grade_field: str, file: str, line: int) ->
         line=line,
         checks=_NOTHING,
         usage=_NOTHING,
+        check_judges=_NOTHING,
         off_scale=_NOTHING,
     )
     if len(grades) < len(dimensions):
