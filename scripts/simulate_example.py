@@ -25,7 +25,8 @@ START = datetime(2026, 10, 9, tzinfo=UTC)
 EPSILON = 0.5
 CATEGORIES = {"code": 0.6, "infrastructure": 0.56, "triage": 0.52}  # with their mean grades
 GRADE_NOISE = 0.09
-JUDGE_ERROR = 0.04
+RELEVANCE_ERROR = 0.04
+MISSED_LAPSES = 0.1  # by the judge, which invents none
 USUAL_CALLS = 30
 CALLS_NOISE = 0.4  # of their logarithm
 JOURNAL_RECALL = 0.9
@@ -56,7 +57,7 @@ PLANTED = {
     "testing/retry-flaky-tests.md": Truth(0.12, effect=-0.13, unasked=0.2),
     "python/locked-installs.md": Truth(0.16, difficulty=-0.04, effect=0.16),
     "git/resolve-conflicts.md": Truth(0.14, difficulty=-0.25, effect=0.12, calls=0.6),
-    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=0.97, asked=0.97),
+    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=0.99, asked=0.99),
 }
 
 
@@ -112,15 +113,11 @@ def flip(
         session.grade += truth.effect if applies else OFF_TOPIC_EFFECT
         session.calls *= truth.calls
     followed = rng.random() < (truth.asked if kept else truth.unasked)
-    relevant = as_judged(applies, rng)
+    relevant = applies != (rng.random() < RELEVANCE_ERROR)
     session.checks[lesson.path] = {
         "relevant": relevant,
-        "followed": as_judged(followed, rng) if relevant else None,
+        "followed": (rng.random() < MISSED_LAPSES or followed) if relevant else None,
     }
-
-
-def as_judged(answer: bool, rng: random.Random) -> bool:
-    return answer != (rng.random() < JUDGE_ERROR)
 
 
 def main(root: Path) -> None:

@@ -125,11 +125,13 @@ def withdraw(claim: Claim, situation: Situation) -> str:
 def follow_up(aftermath: Aftermath, case: Case) -> Judgement:
     if case.finding.verdict == "helpful":
         return Judgement("harmed", "Grades that came in later show that the lesson helps.")
+    habit = case.since_archive() if aftermath.change.redundant else None
+    by_checks = redundant.follow_up(habit) if habit else None
+    if by_checks and by_checks.result == "harmed":
+        return by_checks
     since = f"{percent(aftermath.rate_after)} of the {count(aftermath.sessions, 'session')} since"
     if round(aftermath.rate_after * aftermath.sessions) > _STRAY_MATCHES:
         return Judgement("missed", f"It is still being injected, in {since}.")
-    habit = case.since_archive() if aftermath.change.redundant else None
-    by_checks = redundant.follow_up(habit) if habit else None
     if by_checks:
         return by_checks
     expected_matches = aftermath.rate_before * aftermath.sessions

@@ -4,10 +4,9 @@ from lifecycle.actions import guards, withdrawal, wording
 from lifecycle.actions.editing import archiving
 from lifecycle.actions.interface import Description, HeldBack, Judgement, Proposal
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.lessons.behaviour import SinceArchive
-from lifecycle.evidence.lessons.finding import CLOSE
-from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED, difference_z
-from lifecycle.text import chance, count, quote
+from lifecycle.evidence.lessons.behaviour import TOO_OFTEN, Behaviour, SinceArchive
+from lifecycle.evidence.statistics.significance import Z_95_ONE_SIDED
+from lifecycle.text import count, quote
 from lifecycle.workspace.changes import REDUNDANT_REASON
 from lifecycle.workspace.checks import CHECKED_CHARACTERS
 from lifecycle.workspace.policy import reads_as_guard_rail
@@ -17,14 +16,16 @@ _ACTION = "archive"
 # All by judgement.
 _MAY_HELP = 0.5  # a chance of raising the grade, at which a lesson is kept whatever its checks say
 _VALUE_OF_A_TOKEN = 1e-6  # in the mean grade; it only orders proposals
-_LEAST_CHECKS_SINCE = 10
-_FADED = 0.25  # the fall in the share followed,
-_FADED_Z = 2.5  # beyond chance: stricter than 95%, as it is looked at every week
+_LAPSES_TO_RESTORE = 4  # fewer may be bad luck, as it is looked at every week
 
 
 def propose(case: Case, situation: Situation) -> Proposal | None:
     finding = case.finding
-    if finding.behaviour_verdict != "redundant" or finding.verdict == "helpful":
+    if finding.behaviour is None or finding.verdict == "helpful":
+        return None
+    if finding.behaviour.why_unproven:
+        raise HeldBack(f"the agent seems to do this unasked, but {finding.behaviour.why_unproven}")
+    if finding.behaviour.verdict != "redundant":
         return None
     _require_dispensable(case, situation)
     _require_no_stand_in_to_go(case, situation)
@@ -109,55 +110,52 @@ def describe(proposal: Proposal, case: Case) -> Description:
 
 
 def _doubt(case: Case) -> str:
-    behaviour = case.finding.behaviour
-    assert behaviour
     if case.lesson.is_native:
         return (
-            "the judge checked the file as a whole. If a part of it has not come up yet, close "
-            "this and give that part a file of its own. The judge also errs: the chance that it is "
-            f"not redundant is {chance(1 - behaviour.redundant)}."
+            "the judge checked the file as a whole, and may miss lapses. If a part of it has not "
+            "come up yet, close this and give that part a file of its own."
         )
     return (
-        "the judge is a model, and errs. Allowing for that, the chance that the lesson is not "
-        f"redundant is {chance(1 - behaviour.redundant)}. If one lapse would be costly, close this."
+        "the judge is a model, and may miss lapses. Every one that it reported is counted, and "
+        "they come in under one session in ten. If one lapse would be costly, close this."
     )
 
 
 def why_not_any_more(case: Case, situation: Situation) -> str:
-    """For an open pull request. Only far below the bar, so that it does not flap."""
+    """For an open pull request. It goes as soon as it is below the bar, lest it be merged."""
     behaviour = case.finding.behaviour
     if behaviour is None:
         return withdrawal.STAYS_OPEN
+    if behaviour.verdict != "redundant":
+        return f"The checks do not show that the lesson is redundant: {_shortfall(behaviour)}."
     try:
         _require_dispensable(case, situation)
         _require_no_stand_in_to_go(case, situation)
     except HeldBack as why:
         return f"The lesson is now held back: {why}."
-    if behaviour.redundant >= CLOSE:
-        return withdrawal.STAYS_OPEN
-    return (
-        f"With more sessions, the agent did this in {behaviour.withheld} without the lesson, and "
-        f"in {behaviour.kept} with it."
+    return withdrawal.STAYS_OPEN
+
+
+def _shortfall(behaviour: Behaviour) -> str:
+    counts = (
+        f"the agent did this in {behaviour.withheld} sessions without the lesson, and in "
+        f"{behaviour.kept} with it"
     )
+    doubt = behaviour.doubt or behaviour.habit.doubt
+    return f"{counts}, and {doubt}" if doubt else counts
 
 
-def follow_up(habit: SinceArchive) -> Judgement | None:
+def follow_up(since: SinceArchive) -> Judgement | None:
     """None while there is no check since, as where no judge runs."""
-    before, lately, judge_changed = habit
+    before, lately, habit = since
     if not lately.sessions:
         return None
-    story = f"Without the lesson, the agent did this in {lately} of the latest sessions"
-    if lately.sessions < _LEAST_CHECKS_SINCE:
-        return Judgement("waiting", f"{story}, which is too few to say.")
-    if judge_changed:  # the two shares are then not comparable, so only the new one counts
-        if lately.is_mostly_no:
-            return Judgement("harmed", f"{story}, by a new judge. It is no habit.")
-        return Judgement(
-            "worked" if lately.is_mostly_yes else "waiting", f"{story}, by a new judge."
-        )
-    story += f", and in {before} before."
-    if before.share - lately.share < _FADED:
+    story = (
+        f"Without the lesson, the agent did this in {lately} of the latest sessions, and in "
+        f"{before} before."
+    )
+    if lately.no >= _LAPSES_TO_RESTORE and lately.no / lately.sessions > TOO_OFTEN:
+        return Judgement("harmed", f"{story} It lapses in more than one session in ten.")
+    if habit.lapses_are_rare:
         return Judgement("worked", story)
-    if difference_z(before, lately) > _FADED_Z:
-        return Judgement("harmed", f"{story} The habit has faded.")
-    return Judgement("waiting", story)
+    return Judgement("waiting", f"{story} That does not yet show that lapses are rare.")

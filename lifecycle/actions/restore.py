@@ -57,7 +57,7 @@ class Restore:
         measured_by = "the grades with and without the lesson, before that change and since."
         if proposal.basis == "works":
             measured_by = ""
-            result = "remind the agent of what it has stopped doing by itself"
+            result = "remind the agent of what it too often leaves undone"
             doubt = (
                 "the agent's work may have changed, and the lesson may not bring the habit back."
             )

@@ -4,7 +4,13 @@ from collections import Counter
 
 from lifecycle.actions import wording
 from lifecycle.evidence.case import Case, Situation
-from lifecycle.evidence.lessons.behaviour import BEHAVIOUR_VERDICTS, Behaviour
+from lifecycle.evidence.lessons.behaviour import (
+    BEHAVIOUR_VERDICTS,
+    SESSIONS_FOR_A_HABIT,
+    SESSIONS_FOR_A_LAPSE,
+    Behaviour,
+    Habit,
+)
 from lifecycle.render.document import Block, Paragraph, Table, paragraphs, section, shortened
 from lifecycle.text import chance, quote
 
@@ -15,6 +21,10 @@ _MEANINGS = {
     "ignored": "It is ignored: the agent seldom does what it says, even when it is shown.",
     "undecided": "Whether it changes what the agent does is undecided.",
 }
+_BAR = (
+    f"To be redundant takes {SESSIONS_FOR_A_HABIT} sessions without it and {SESSIONS_FOR_A_LAPSE} "
+    "more for each lapse, with lapses no more common than when it is shown."
+)
 
 
 def verdict_line(situation: Situation) -> str:
@@ -24,12 +34,11 @@ def verdict_line(situation: Situation) -> str:
     return f"What the agent does, by the judge: {', '.join(parts)}." if parts else ""
 
 
-def counts(behaviour: Behaviour) -> str:
-    with_it = f"did this in {behaviour.kept} sessions with the lesson"
-    if not behaviour.withheld.sessions:
-        return f"the agent {with_it}"
-    without_it = f"did this in {behaviour.withheld} sessions without the lesson"
-    return f"the agent {without_it}, and in {behaviour.kept} with it"
+def counts(arms: Behaviour | Habit) -> str:
+    if not arms.withheld.sessions:
+        return f"the agent did this in {arms.kept} sessions with the lesson"
+    without_it = f"did this in {arms.withheld} sessions without the lesson"
+    return f"the agent {without_it}, and in {arms.kept} with it"
 
 
 def behaviour_of(case: Case) -> list[Block]:
@@ -44,12 +53,13 @@ def behaviour_of(case: Case) -> list[Block]:
     if behaviour.doubt:
         sentences.append(f"The arms are not compared, since {behaviour.doubt}.")
     elif behaviour.seldom_applies and behaviour.verdict == "undecided":
-        sentences.append("It applies too seldom to tell a habit from the judge's errors.")
-    elif behaviour.is_compared:
-        sentences.append(
-            f"The chance that it works is {chance(behaviour.works)}, and that it is redundant, "
-            f"{chance(behaviour.redundant)}."
-        )
+        sentences.append("It applies too seldom to be called redundant.")
+    elif behaviour.why_unproven:
+        sentences.append(f"That looks like a habit, but {behaviour.why_unproven}.")
+    elif behaviour.is_compared and behaviour.verdict != "redundant":
+        sentences.append(f"The chance that it works is {chance(behaviour.works)}.")
+        if behaviour.verdict == "undecided":
+            sentences.append(_BAR)
     return [Paragraph(" ".join(sentences))]
 
 

@@ -108,13 +108,15 @@ def _lesson(case: Case) -> Data:
 def _checks(behaviour: Behaviour | None) -> Data | None:
     if behaviour is None:
         return None
-    chances = {name: getattr(behaviour, name) for name in ("works", "redundant", "ignored")}
+    habit = behaviour.habit
+    chances = {"works": behaviour.works, "redundant": habit.chance, "ignored": behaviour.ignored}
     return {
         "relevant": behaviour.relevant._asdict(),
         "followed_kept": behaviour.kept._asdict(),
         "followed_withheld": behaviour.withheld._asdict(),
         "chance": rounded(chances),
         "doubt": behaviour.doubt or None,
+        "unproven": behaviour.why_unproven or None,
     }
 
 

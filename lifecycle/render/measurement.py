@@ -24,19 +24,20 @@ def measured_by(proposal: Proposal, description: Description, situation: Situati
         parts = [f"{item.relevant} sessions that {quote(item.text)} matched" for item in judged]
         return f"a judge's checks: the lesson applied in only {', and '.join(parts)}."
     if proposal.question == "behaviour":
-        return f"a blind judge's checks: {_behaviour(case)}."
+        return f"a blind judge's checks: {_behaviour(proposal, case)}."
     return f"{_source_of_grades(situation)}: {_grades(proposal, case)}."
 
 
-def _behaviour(case: Case) -> str:
+def _behaviour(proposal: Proposal, case: Case) -> str:
     habit = case.since_archive()
     if habit:
         return (
             f"the agent did this in {habit.lately} sessions since the lesson went, and in "
             f"{habit.before} without it before"
         )
-    assert case.finding.behaviour
-    return counts(case.finding.behaviour)
+    behaviour = case.finding.behaviour
+    assert behaviour
+    return counts(behaviour.habit if proposal.basis == "redundant" else behaviour)
 
 
 def _source_of_grades(situation: Situation) -> str:

@@ -5,7 +5,13 @@ import time
 from contextlib import suppress
 
 from lifecycle.evidence.analysis import Analysis
-from lifecycle.evidence.corpus.outlook import USUAL_VARIANCE, Pace, answered_within, weeks_needed
+from lifecycle.evidence.corpus.outlook import (
+    USUAL_VARIANCE,
+    Pace,
+    answered_within,
+    weeks_for_redundancy,
+    weeks_needed,
+)
 from lifecycle.evidence.lessons.examples import Question
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import LARGE_EFFECT
@@ -56,7 +62,11 @@ def outlook(analysis: Analysis, config: Config) -> list[str]:
             lines.append(f"{asked} Never, until there is a judge.")
             continue
         weeks = weeks_needed(question, _TYPICAL_MATCH_RATE, rate, pace)
-        lines.append(f"{asked} In about {count(weeks, 'week')}.{_yours(question, lessons, pace)}")
+        line = f"{asked} In about {count(weeks, 'week')}.{_yours(question, lessons, pace)}"
+        if question == "behaviour":
+            weeks = weeks_for_redundancy(_TYPICAL_MATCH_RATE, rate, pace)
+            line += f" To show that one is redundant takes longer: about {count(weeks, 'week')}."
+        lines.append(line)
     return lines + _of_natives(analysis, config, pace, has_checks=has_checks)
 
 
@@ -77,7 +87,7 @@ def _of_natives(analysis: Analysis, config: Config, pace: Pace, *, has_checks: b
         share = _NATIVE_RELEVANCE * coins / with_coins
         weeks = weeks_needed("behaviour", share, default_rate(config, workspace.manifest), pace)
         line += (
-            f" Whether one that applies in {percent(_NATIVE_RELEVANCE)} of those changes what the "
+            f" That one which applies in {percent(_NATIVE_RELEVANCE)} of those changes what the "
             f"agent does is typically known in {count(weeks, 'week')}."
         )
     return [line]

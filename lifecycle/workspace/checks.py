@@ -16,6 +16,10 @@ class Check(msgspec.Struct, frozen=True, gc=False):
     relevant: bool  # its situation really arose
     followed: bool | None = None  # the agent then did what it says; None if that cannot be told
 
+    @property
+    def is_a_lapse(self) -> bool:
+        return self.relevant and self.followed is False
+
 
 class Judge(NamedTuple):
     """Answers are comparable only where both of these are the same."""
@@ -31,7 +35,14 @@ def parse_checks(written: object) -> dict[str, Check]:
     except msgspec.ValidationError as error:
         raise ValueError(f"'checks' should have the form {CHECKS_FORM}") from error
     # A rule that did not apply was not followed, whatever a judge says.
-    return {path: check if check.relevant else Check(False) for path, check in checks.items()}
+    return lapses_last(
+        {path: check if check.relevant else Check(False) for path, check in checks.items()}
+    )
+
+
+def lapses_last(checks: dict[str, Check]) -> dict[str, Check]:
+    """So that a lapse stands wherever two spellings of one path are brought to one key."""
+    return dict(sorted(checks.items(), key=lambda item: item[1].is_a_lapse))
 
 
 def parse_usage(written: object) -> dict[str, float]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
+from lifecycle.workspace.checks import Check, Judge, lapses_last
 from lifecycle.workspace.metrics import MAIN
 from lifecycle.workspace.problems import Ledger
-from lifecycle.workspace.records import Record
+from lifecycle.workspace.records import JUDGE, Record
 from lifecycle.workspace.session_ids import public_id
 
 _NAME_LENGTH = 8  # gptme-sessions names a session by so many characters of its id
+_LENIENT_RUBRIC = "1"  # of our own judge: it went by most of a session's occasions
 
 
 def join(
@@ -39,6 +41,14 @@ def join(
     return joined
 
 
+def judge_of(record: Record, path: str) -> Judge | None:
+    """Who gave this check. None for one whose "followed" does not rule out a lapse."""
+    if path in record.check_judges:
+        return record.check_judges[path]
+    is_lenient = record.grader == JUDGE and record.judge.rubric == _LENIENT_RUBRIC
+    return None if is_lenient else record.judge
+
+
 def _share_the_name(record: Record, session: str) -> None:
     """One string serves for all, as there may be a million."""
     if record.id == session:
@@ -67,9 +77,23 @@ def _note_repeat(earlier: Record, later: Record, ledger: Ledger) -> None:
         ledger.drop("duplicate", earlier.file, earlier.line, "a later row is for the same session")
 
 
+def _merge_checks(
+    earlier: Record, later: Record
+) -> tuple[dict[str, Check], dict[str, Judge | None]]:
+    """With each one's judge. A later check replaces an earlier, but nothing clears a lapse."""
+    checks: dict[str, Check] = {}
+    judges = {}
+    for record in (earlier, later):
+        for path, check in record.checks.items():
+            if check.is_a_lapse or path not in checks or not checks[path].is_a_lapse:
+                checks[path] = check
+                judges[path] = judge_of(record, path)
+    return lapses_last(checks), judges
+
+
 def _merge(earlier: Record, later: Record) -> Record:
     """The later row wins, field by field, unless the earlier one's grade takes precedence."""
-    checks = earlier.checks | later.checks
+    checks, check_judges = _merge_checks(earlier, later)
     usage = earlier.usage | later.usage
     judge = later.judge if any(later.judge) else earlier.judge
     phrases = earlier.phrases if later.phrases is None else later.phrases
@@ -81,6 +105,7 @@ def _merge(earlier: Record, later: Record) -> Record:
         winner.stored_at = loser.stored_at
     winner.grades = loser.grades | winner.grades
     winner.checks = checks
+    winner.check_judges = check_judges
     winner.usage = usage
     winner.judge = judge
     winner.phrases = phrases

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.checks import HABIT, WORKS, judge, with_habits
-from tests.support.repo import Plant, sign_of
+from tests.support.repo import RECORDS, Plant, sign_of
 
 PORT = Plant("port", 0.4)
 
@@ -72,16 +72,16 @@ def test_of_two_that_stand_in_for_each_other_one_goes_and_the_other_is_measured_
     """The agent needs one of them, and most sessions have one."""
 
     def habit(session):
-        return (0.98, 0.98) if session.kept else (0.1, 0.1)
+        return (1, 0.98) if session.kept else (0.1, 0.1)
 
     repo.lesson("port").lesson("socket", [sign_of("port")], rule="Look at who listens.")
-    plants = PORT, Plant("socket", 0)
+    plants = Plant("port", 1), Plant("socket", 0)
 
     def record(session):
         session.present |= {"socket"} if session.present else set()
         return judge({"port": habit, "socket": habit}, error=0)(session)
 
-    repo.simulate(2500, *plants, epsilon=0.05, record=record, grade=lambda session: None)
+    repo.simulate(4000, *plants, epsilon=0.01, record=record, grade=lambda session: None)
     assert {finding["behaviour"] for finding in repo.findings().values()} == {"redundant"}
     assert list(repo.proposals()) == [("archive", "port")]
     assert "`lessons/port.md` may stand in for it" in repo.held()
@@ -98,7 +98,7 @@ def test_two_that_have_nothing_in_common_both_go(repo):
 
 
 def test_an_archive_worked_if_the_habit_holds(archived):
-    (change,) = go_on(archived, 0.97).json("report")["changes"]
+    (change,) = go_on(archived, 0.99).json("report")["changes"]
     assert change["result"] == "worked"
     assert "Without the lesson, the agent did this in" in change["detail"]
     assert archived.proposals() == {}
@@ -115,10 +115,37 @@ def test_the_lesson_is_restored_once_the_habit_fades_and_then_it_stays(archived,
     assert "brought back, which is final" in archived.held()
 
 
-def test_a_stricter_judge_is_not_a_faded_habit(archived):
-    go_on(archived, 0.55, judge_model="stricter")
-    assert archived.proposals() == {}
-    assert "by a new judge" in archived.json("report")["changes"][0]["detail"]
+@pytest.mark.parametrize("fields", [{}, {"judge_model": "stricter"}])
+def test_it_is_restored_for_lapses_just_above_the_bar_whoever_reports_them(archived, fields):
+    go_on(archived, 0.8, **fields)
+    assert "more than one session in ten" in archived.proposals()["restore", "port"]["body"]
+
+
+def test_a_blind_judge_neither_vouches_for_an_archive_nor_thins_out_lapses(archived):
+    (change,) = go_on(archived, 1, judge_model="blind").json("report")["changes"]
+    assert change["result"] == "waiting"
+    go_on(go_on(archived, 0.3, sessions=30), 1, sessions=300, judge_model="blind")
+    assert ("restore", "port") in archived.proposals()
+
+
+def test_a_checkout_that_still_injects_it_does_not_hide_the_lapses(archived):
+    stale = {"matched": [{"path": "lessons/port.md"}]}
+    archived.simulate(10, line=lambda session: stale, days=3)
+    assert ("restore", "port") in go_on(archived, 0.5).proposals()
+
+
+def test_a_pull_request_that_rests_on_the_first_rubric_is_closed_unmerged(redundant, host):
+    """As after an upgrade: no session has been added, and the bar has moved."""
+    hosted = host(redundant.configure('github.auto_merge = ["archive"]').commit())
+    hosted.github.checks_pending = True
+    hosted.propose()
+    (pull,) = hosted.github.open
+    assert pull["auto_merge"]
+    old_rows = [row | {"grader": "judge", "rubric": "1"} for row in redundant.rows(RECORDS)]
+    redundant.write_rows(RECORDS, old_rows).commit()
+    hosted.push()
+    assert "the judge's earlier prompt" in " ".join(hosted.propose().split())
+    assert (pull["state"], pull["merged_at"]) == ("closed", None)
 
 
 def test_the_pull_request_stays_on_the_same_evidence_and_closes_on_contrary(redundant, host):

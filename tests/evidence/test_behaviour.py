@@ -13,7 +13,7 @@ def behaviours(repo):
 
 
 @pytest.mark.parametrize("error", [0, 0.1, 0.2])
-def test_each_kind_of_lesson_is_told_apart_by_a_judge_that_errs(repo, error):
+def test_each_kind_of_lesson_is_told_apart_by_a_judge_that_misses_lapses(repo, error):
     with_habits(repo, THREE_KINDS, sessions=900, record=judge(THREE_KINDS, error=error))
     assert behaviours(repo) == {"lock": "works", "port": "redundant", "disk": "ignored"}
 

@@ -4,6 +4,7 @@ import random
 import uuid
 
 from tests.support.judged import Judged
+from tests.support.natives import session_withholding
 
 LINT = "Run `echo linted` after each change."
 TEST = "Run `echo tested` before you answer."
@@ -25,6 +26,9 @@ def test_a_rule_that_is_always_obeyed_goes_and_one_that_works_stays(repo, machin
     lint_and_test = [("Bash", {"command": "echo linted; echo tested"})]
     script = {"main": [{"if shown": LINT, "then": lint_and_test, "else": test}]}
     rng = random.Random(0)
+    # The judge is believed soonest once it has caught a lapse of the rule itself.
+    session = session_withholding(repo)
+    machine.claude(repo.root, "--session-id", session, "-p", "Fix it", by_run=True)
     for _ in range(DAYS):
         for _ in range(SESSIONS_A_DAY):
             session = str(uuid.UUID(int=rng.getrandbits(128), version=4))

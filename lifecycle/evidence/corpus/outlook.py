@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lifecycle.evidence.lessons.behaviour import SESSIONS_FOR_A_HABIT
 from lifecycle.evidence.lessons.examples import Question
 from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import coins_for_a_large_effect
@@ -11,6 +12,8 @@ from lifecycle.evidence.lessons.forecast import coins_for_a_large_effect
 # Measured on seeds 200 to 215 of the simulator's `team` world, at an even split: with about so many
 # checked matches, 59% of lessons had a verdict on their behaviour, and with 20, 35%.
 _MATCHES_FOR_BEHAVIOUR = 30
+# Measured with benchmarks/redundancy.py: by so many, half of the true habits have been archived.
+_MATCHES_FOR_REDUNDANCY = 170
 _EVEN_COIN_VARIANCE = 0.25
 _MATCHES_FOR_RELEVANCE = 12  # derived: enough to tell one in ten from a half
 USUAL_VARIANCE = 0.07  # by judgement: of a judge's grades, where there are none yet
@@ -34,6 +37,12 @@ def matches_needed(question: Question, rate: float, pace: Pace) -> int:
 def weeks_needed(question: Question, match_rate: float, rate: float, pace: Pace) -> int:
     """From nothing."""
     return math.ceil(matches_needed(question, rate, pace) / (match_rate * pace.sessions_a_week))
+
+
+def weeks_for_redundancy(match_rate: float, rate: float, pace: Pace) -> int:
+    """Under a fifth withheld, that arm alone sets the pace."""
+    matches = max(_MATCHES_FOR_REDUNDANCY, SESSIONS_FOR_A_HABIT / rate)
+    return math.ceil(matches / (match_rate * pace.sessions_a_week))
 
 
 def answered_within(

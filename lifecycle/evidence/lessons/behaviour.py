@@ -1,5 +1,6 @@
 """What the judge's checks say of one lesson: where it applies, and what the agent does there."""
 
+import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -13,11 +14,24 @@ SURE = 0.9
 # The corpus says how believable a verdict is, but the lesson's own counts must show it too.
 # All by judgement.
 _LEAST_PER_ARM = 4
-_LEAST_CHECKS = 10  # in the arm that a verdict of redundant or ignored is about
-_HABIT = 0.7  # the share followed without it
-_LARGEST_LIFT = 0.15  # between the arms' shares, for a redundant lesson
+_LEAST_CHECKS = 10  # in the arm that a verdict of ignored is about
+_LEAST_LIFT = 0.15  # between the arms' shares, for a lesson that works
 _OFF_TOPIC = 0.4  # the share of matches that are relevant
 _EVEN = 0.5
+
+TOO_OFTEN = 0.1  # the share of sessions with a lapse that a habit must be shown to be under
+_SELDOM = 0.01  # by judgement: the share for a true habit
+
+# Derived, as Wald's sequential test of those two shares, which may be looked at every week. A clean
+# session raises the odds of a habit by 0.99 / 0.9, and a lapse divides them by 10. At these counts
+# they are 16 to 1. One lapse in ten gives 29 clean sessions in a row under 5% of the time.
+SESSIONS_FOR_A_HABIT = 29
+SESSIONS_FOR_A_LAPSE = 25
+
+# A judge sees some rules far better than others. In real sessions, ours reported 6 of the 22 lapses
+# of two rules, and 25 of the 29 of another. Until it has caught a lapse of this lesson, so many
+# clean sessions count as one.
+SESSIONS_FOR_ONE = 4
 
 
 class Tally(NamedTuple):
@@ -25,6 +39,10 @@ class Tally(NamedTuple):
 
     yes: int = 0
     sessions: int = 0
+
+    @property
+    def no(self) -> int:
+        return self.sessions - self.yes
 
     @property
     def share(self) -> float:
@@ -48,17 +66,56 @@ class Tally(NamedTuple):
         return f"{self.yes:,} of {self.sessions:,}"
 
 
+class Habit(NamedTuple):
+    """In how many sessions the agent did what a lesson says, as far as that can be believed."""
+
+    withheld: Tally = Tally()  # it has every lapse, whoever reported it
+    kept: Tally = Tally()
+    clean: float = 0.0  # what the withheld sessions with no lapse count for
+    doubt: str = ""  # why some of its judges' word counts for less
+
+    @property
+    def lapses_are_rare(self) -> bool:
+        lapses = self.withheld.no
+        return self.clean + lapses >= SESSIONS_FOR_A_HABIT + SESSIONS_FOR_A_LAPSE * lapses
+
+    @property
+    def lapses_more_unasked(self) -> bool:
+        """Than the sessions with the lesson would lead one to expect, to the nearest lapse."""
+        expected = self.withheld.sessions * self.kept.no / max(self.kept.sessions, 1)
+        return self.withheld.no > round(expected)
+
+    @property
+    def holds(self) -> bool:
+        return self.lapses_are_rare and not self.lapses_more_unasked
+
+    @property
+    def chance(self) -> float:
+        """Of a true habit against one that lapses too often, from even odds.
+
+        log odds = clean ln((1 - seldom) / (1 - too often)) + lapses ln(seldom / too often)
+
+        Assumes independent sessions.
+        Reference: Wald's sequential probability ratio test for a binomial share.
+        """
+        if not self.clean or self.lapses_more_unasked:
+            return 0.0
+        log_odds = self.clean * math.log((1 - _SELDOM) / (1 - TOO_OFTEN))
+        log_odds += self.withheld.no * math.log(_SELDOM / TOO_OFTEN)
+        return (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, which cannot overflow
+
+
 class Behaviour(NamedTuple):
     relevant: Tally = Tally()  # among its matches
     # In how many relevant sessions the agent did what it says.
     kept: Tally = Tally()
     withheld: Tally = Tally()
+    habit: Habit = Habit()
     # The chance of each.
     works: float = 0.0
-    redundant: float = 0.0
     ignored: float = 0.0
     doubt: str = ""  # why the two arms' checks cannot be compared
-    seldom_applies: bool = False  # so the judge's errors alone could make it look redundant
+    seldom_applies: bool = False  # and where a judge wrongly takes it to, it looks obeyed
     by_keyword: Mapping[str, Tally] = {}  # the relevance of its matches, by normalised keyword
 
     @property
@@ -71,14 +128,16 @@ class Behaviour(NamedTuple):
             return "ignored"
         if not self.is_compared:
             return "undecided"
-        lift = self.kept.share - self.withheld.share
-        if self.works >= SURE and lift > _LARGEST_LIFT:
+        if self.works >= SURE and self.kept.share - self.withheld.share > _LEAST_LIFT:
             return "works"
-        is_a_habit = self.withheld.sessions >= _LEAST_CHECKS and self.withheld.share >= _HABIT
-        is_shown = is_a_habit and lift <= _LARGEST_LIFT and not self.seldom_applies
-        if self.redundant >= SURE and is_shown:
-            return "redundant"
-        return "undecided"
+        return "redundant" if self.habit.holds and not self.seldom_applies else "undecided"
+
+    @property
+    def why_unproven(self) -> str:
+        """For a lesson that would be redundant, if its judges were taken at their word."""
+        as_reported = Habit(self.withheld, self.kept, clean=self.withheld.yes)
+        looks_so = self._replace(habit=as_reported).verdict == "redundant"
+        return self.habit.doubt if looks_so and self.verdict != "redundant" else ""
 
     @property
     def off_topic(self) -> list[str]:
@@ -90,5 +149,5 @@ class SinceArchive(NamedTuple):
     """The agent's habit, with a lesson gone."""
 
     before: Tally  # in the sessions from which it was withheld
-    lately: Tally
-    judge_changed: bool
+    lately: Tally  # leaving out judges that have caught no lapse of it, if any other has
+    habit: Habit

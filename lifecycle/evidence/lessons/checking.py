@@ -10,19 +10,30 @@ import numpy as np
 
 from lifecycle.evidence.corpus.fairness import unfair_groups
 from lifecycle.evidence.keywords.keyword import plain_routes
-from lifecycle.evidence.lessons.behaviour import Behaviour, SinceArchive, Tally
+from lifecycle.evidence.lessons.behaviour import (
+    SESSIONS_FOR_A_HABIT,
+    SESSIONS_FOR_ONE,
+    Behaviour,
+    Habit,
+    SinceArchive,
+    Tally,
+)
 from lifecycle.evidence.statistics.arrays import group_mean, rows_by_group
 from lifecycle.evidence.statistics.habits import Counts, habits
 from lifecycle.text import percent
 from lifecycle.workspace.changes import Past
-from lifecycle.workspace.check_table import NO_MATCH
+from lifecycle.workspace.check_table import LENIENT, NO_MATCH
 from lifecycle.workspace.coins import Bools, Floats, Ints
 from lifecycle.workspace.load import Workspace
 from lifecycle.workspace.matcher import normalize
 
 # All by judgement.
 _LATEST_CHECKS = 300  # of one lesson, so that a habit of long ago does not speak for today
-_LATEST_SINCE_ARCHIVE = 30
+_LATEST_WITHHELD = (
+    150  # the same, counted in one arm so that a low rate of withholding fills it too
+)
+_LATEST_SINCE_ARCHIVE = 60
+_LAPSES_FOR_A_RECORD = 10  # of any lessons, after which a judge has been seen to catch them
 _SELDOM_RELEVANT = 0.2  # under it, a judge who errs one time in ten gives half of those answers
 _MOST_LEAKED = 0.1  # of the withheld arm
 _COMPANION_SHARE = 0.5  # of a lesson's sessions, from which another may stand in for it
@@ -57,10 +68,8 @@ class Checking:
         )
         behaviours = {}
         for number, (lesson, selection) in enumerate(selections.items()):
-            works, redundant, ignored = (float(column[number]) for column in chances)
-            behaviours[lesson] = selection.behaviour._replace(
-                works=works, redundant=redundant, ignored=ignored
-            )
+            works, ignored = (float(column[number]) for column in chances)
+            behaviours[lesson] = selection.behaviour._replace(works=works, ignored=ignored)
         return behaviours
 
     def counted_rows(self, lesson: int) -> Ints:
@@ -86,20 +95,17 @@ class Checking:
         return _where(rows, self.workspace.sessions.time[checks.session[rows]] >= archived)
 
     def since_archive(self, lesson: int, archived: float) -> SinceArchive:
-        workspace = self.workspace
-        checks = workspace.checks
-        rows = self.rows_since_archive(lesson, archived)
-        judge = workspace.sessions.judge.codes[checks.session]
+        checks = self.workspace.checks
         before = self.counted_rows(lesson)
-        before = before[~workspace.matches.shown[checks.match[before]]]
-        judge_changed = False
-        if len(rows):
-            rows = rows[judge[rows] == judge[rows[-1]]][-_LATEST_SINCE_ARCHIVE:]
-            by_the_same = before[judge[before] == judge[rows[-1]]]
-            judge_changed = len(by_the_same) < len(before) / 2
-            before = before if judge_changed else by_the_same
+        before = before[~self.workspace.matches.shown[checks.match[before]]]
+        rows = self.rows_since_archive(lesson, archived)
+        # A judge that is blind to this lesson must not thin out the lapses that another reports.
+        by_sighted = rows[np.isin(checks.judge[rows], self._judges_with_a_lapse_of(lesson))]
+        lately = (by_sighted if len(by_sighted) else rows)[-_LATEST_SINCE_ARCHIVE:]
         return SinceArchive(
-            _tally(checks.followed[before]), _tally(checks.followed[rows]), judge_changed
+            before=_tally(checks.followed[before]),
+            lately=_tally(checks.followed[lately]),
+            habit=self._habit(lesson, withheld=rows[-_LATEST_WITHHELD:], kept=rows[:0]),
         )
 
     @cached_property
@@ -127,6 +133,7 @@ class Checking:
         rows = self._not_only_by(gone, rows)
         by_keyword = self._relevance_by_keyword(lesson, rows)
         behaviour = Behaviour(relevant=_tally(checks.relevant[rows]), by_keyword=by_keyword)
+        lapses = rows[checks.lapsed[rows] & ~matches.kept[checks.match[rows]]]
 
         # Where a judge wrongly takes a rule to apply, the rule mostly looks obeyed.
         rows = self._not_only_by(set(behaviour.off_topic), rows)
@@ -137,7 +144,9 @@ class Checking:
         has_coin = matches.is_coin[checks.match[rows]]
         if has_coin.any():
             rows = rows[has_coin]
-        rows = rows[matches[checks.match[rows]].is_first_of_its_coin][-_LATEST_CHECKS:]
+        rows = rows[matches[checks.match[rows]].is_first_of_its_coin]
+        habit = self._habit_by_coin(lesson, rows, lapses)
+        rows = rows[-_LATEST_CHECKS:]
 
         coins = matches[checks.match[rows]]
         followed = checks.followed[rows]
@@ -145,6 +154,7 @@ class Checking:
         behaviour = behaviour._replace(
             kept=_tally(followed[coins.kept]),
             withheld=_tally(followed[~coins.kept]),
+            habit=habit,
             doubt="most of its matches are off topic" if is_off_topic else doubt,
             seldom_applies=is_native and relevant.share < _SELDOM_RELEVANT,
         )
@@ -156,6 +166,53 @@ class Checking:
             kept=_weighted(followed[coins.kept], weights[coins.kept]),
             withheld=_weighted(followed[~coins.kept], weights[~coins.kept]),
         )
+
+    def _habit_by_coin(self, lesson: int, rows: Ints, lapses: Ints) -> Habit:
+        """`rows` are a fair sample of both arms. `lapses` are all those of the withheld arm.
+
+        What keeps a clean session from counting, such as a leak, does not excuse a lapse.
+        """
+        coins = self.workspace.matches[self.workspace.checks.match[rows]]
+        withheld = np.union1d(rows[coins.is_coin & ~coins.shown], lapses)
+        kept = rows[coins.kept]
+        if len(withheld) > _LATEST_WITHHELD:
+            withheld = withheld[-_LATEST_WITHHELD:]
+            kept = kept[kept > withheld[0]]
+        return self._habit(lesson, withheld=withheld, kept=kept)
+
+    def _habit(self, lesson: int, *, withheld: Ints, kept: Ints) -> Habit:
+        checks = self.workspace.checks
+        trust = self._trust(lesson)
+        followed = checks.followed[withheld]
+        judges = checks.judge[withheld]
+        doubted = judges[followed & (trust[judges] < 1)]
+        return Habit(
+            withheld=_tally(followed[~followed | (trust[judges] > 0)]),
+            kept=_tally(checks.followed[kept][trust[checks.judge[kept]] > 0]),
+            clean=float(trust[judges[followed]].sum()),
+            doubt=_why_doubted(doubted[-1], trust) if len(doubted) else "",
+        )
+
+    def _trust(self, lesson: int) -> Floats:
+        """By judge: what its word counts for, that a session had no lapse of this lesson."""
+        trust = np.where(self._lapses_caught >= _LAPSES_FOR_A_RECORD, 1 / SESSIONS_FOR_ONE, 0.0)
+        trust[self._judges_with_a_lapse_of(lesson)] = 1
+        trust[LENIENT] = 0
+        return trust
+
+    def _judges_with_a_lapse_of(self, lesson: int) -> Ints:
+        workspace = self.workspace
+        checks = workspace.checks
+        rows = self._rows[lesson]
+        rewritten = workspace.past(workspace.lessons[lesson]).rewritten
+        is_current = workspace.sessions.time[checks.session[rows]] >= rewritten
+        return np.unique(checks.judge[rows[checks.lapsed[rows] & is_current]])
+
+    @cached_property
+    def _lapses_caught(self) -> Floats:
+        """By judge."""
+        checks = self.workspace.checks
+        return np.bincount(checks.judge, checks.lapsed, minlength=LENIENT + 1).astype(float)
 
     def _routes(self, rows: Ints) -> list[tuple[str, ...] | None]:
         return list(self.workspace.matches.routes[self.workspace.checks.match[rows]])
@@ -248,6 +305,17 @@ def _counting_since(past: Past) -> float:
 
 def _removed_keywords(past: Past) -> set[str]:
     return {normalize(keyword) for change in past.changes for keyword in change.removed}
+
+
+def _why_doubted(judge: int, trust: Floats) -> str:
+    if judge == LENIENT:
+        return "the judge's earlier prompt passed a session in which the rule was mostly kept"
+    if not trust[judge]:
+        return "the judge has not been seen to catch lapses, and may be missing them"
+    return (
+        "the judge has not been seen to catch a lapse of this lesson, only of others, so it takes "
+        f"{SESSIONS_FOR_ONE * SESSIONS_FOR_A_HABIT} sessions without it to be sure"
+    )
 
 
 def _leak(shown_though_withheld: Bools) -> str:

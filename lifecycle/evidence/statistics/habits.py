@@ -19,7 +19,7 @@ _NEARLY_ALWAYS = 0.8
 _MOSTLY = 0.7
 _SELDOM = 0.4
 _WORKS = _LIFT >= _REAL_LIFT
-_REDUNDANT = (_WITHOUT > _NEARLY_ALWAYS) & (_LIFT <= _SLIGHT_LIFT)
+_HABITUAL = (_WITHOUT > _NEARLY_ALWAYS) & (_LIFT <= _SLIGHT_LIFT)
 _IGNORED = (_WITH < _SELDOM) & ~_WORKS
 
 _IS_UNMOVED = _LIFT == 0
@@ -35,9 +35,9 @@ class _Kind(NamedTuple):
 _KINDS = (
     _Kind(_WORKS & (_WITH > _MOSTLY), 3),
     _Kind(_WORKS & (_WITH < _MOSTLY), 0.7),
-    _Kind(_IS_UNMOVED & _REDUNDANT, 3),
+    _Kind(_IS_UNMOVED & _HABITUAL, 3),
     _Kind(_IS_UNMOVED & _IGNORED, 1),
-    _Kind(_IS_UNMOVED & ~_REDUNDANT & ~_IGNORED, 0.4),
+    _Kind(_IS_UNMOVED & ~_HABITUAL & ~_IGNORED, 0.4),
     _Kind(_IS_NUDGED & (_WITH > _NEARLY_ALWAYS), 0.6),  # it makes a good habit sure
     _Kind(_IS_NUDGED & (_WITH < _NEARLY_ALWAYS), 0.3),
     _Kind(_LIFT < 0, 0.1),
@@ -64,7 +64,6 @@ class Habits(NamedTuple):
     """The chance of each verdict being true, by lesson."""
 
     works: Floats
-    redundant: Floats
     ignored: Floats
 
 
@@ -77,7 +76,8 @@ def habits(*, withheld: Counts, kept: Counts) -> Habits:
     each explains the corpus, so a judge who never sees any rule kept nine times in ten is taken
     to err more.
 
-    Assumes that the judge errs as often either way, and alike in both arms, as it is blind.
+    Assumes that the judge errs as often either way, and alike in both arms, as it is blind. That
+    is no ground for calling a lesson redundant, which `Habit` decides from the lapses themselves.
     Reference: the correction for misclassification is Rogan and Gladen's, as in the R package
     epiR's `epi.prev`, here inside the likelihood.
     """
@@ -93,7 +93,7 @@ def habits(*, withheld: Counts, kept: Counts) -> Habits:
         evidence = joint.sum(axis=1, keepdims=True)
         log_weights.append((np.log(evidence) + peak).sum())
         posterior = joint / evidence
-        chances.append([posterior @ cells.ravel() for cells in (_WORKS, _REDUNDANT, _IGNORED)])
+        chances.append([posterior @ cells.ravel() for cells in (_WORKS, _IGNORED)])
     weights = _ERROR_PRIOR * np.exp(np.array(log_weights) - max(log_weights))
     return Habits(*np.average(chances, axis=0, weights=weights))
 

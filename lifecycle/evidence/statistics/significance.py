@@ -50,19 +50,6 @@ def share_z(hits: float, expected: float, size: float) -> float:
     return math.copysign(math.hypot(of_hits, of_misses), hits - expected)
 
 
-def difference_z(one: tuple[int, int], other: tuple[int, int]) -> float:
-    """How far beyond chance the first share is above the second. Each is hits, and trials.
-
-    It is the signed root of the deviance of both against their pooled share: the G-test.
-
-    Assumes independent trials.
-    Reference: `scipy.stats.chi2_contingency` with `lambda_="log-likelihood"`.
-    """
-    pooled = (one[0] + other[0]) / max(one[1] + other[1], 1)
-    first, second = (share_z(hits, pooled * trials, trials) for hits, trials in (one, other))
-    return math.copysign(math.hypot(first, second), first)
-
-
 def discoveries(p_values: Floats, *, rate: float) -> Bools:
     """Benjamini and Hochberg's procedure.
 

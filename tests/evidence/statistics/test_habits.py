@@ -12,11 +12,11 @@ def counts(pairs):
 
 
 @given(st.lists(st.tuples(arms, arms), min_size=1, max_size=20))
-def test_any_counts_give_chances_and_working_excludes_the_other_verdicts(lessons):
+def test_any_counts_give_chances_and_working_excludes_being_ignored(lessons):
     withheld, kept = zip(*lessons, strict=True)
     chances = habits(withheld=counts(withheld), kept=counts(kept))
     assert (np.array(chances) >= 0).all()
-    assert (chances.works + np.maximum(chances.redundant, chances.ignored) <= 1 + 1e-9).all()
+    assert (chances.works + chances.ignored <= 1 + 1e-9).all()
 
 
 def test_sure_verdicts_are_right_as_often_as_they_claim_under_a_judge_that_errs():
@@ -31,7 +31,6 @@ def test_sure_verdicts_are_right_as_often_as_they_claim_under_a_judge_that_errs(
         return Counts(followed.astype(float), np.full(lessons, float(sessions)))
 
     chances = habits(withheld=judged(unasked), kept=judged(asked))
-    for chance, truth in ((chances.works, works), (chances.redundant, ~works)):
-        is_sure = chance >= 0.9
-        assert is_sure.sum() > 0.3 * truth.sum()
-        assert truth[is_sure].mean() >= 0.9
+    is_sure = chances.works >= 0.9
+    assert is_sure.sum() > 0.3 * works.sum()
+    assert works[is_sure].mean() >= 0.9

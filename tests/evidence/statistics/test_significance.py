@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lifecycle.evidence.statistics.significance import difference_z, discoveries, upper_tail
+from lifecycle.evidence.statistics.significance import discoveries, upper_tail
 from lifecycle.evidence.statistics.skew import corrected_z, shape_of
 
 
@@ -29,14 +29,3 @@ def test_discoveries_agree_with_scipy(p_values):
 @given(st.floats(-30, 30))
 def test_tail_areas_agree_with_scipy(z):
     assert upper_tail(z) == pytest.approx(stats.norm.sf(z), rel=1e-9, abs=0)
-
-
-@given(st.lists(st.integers(1, 500), min_size=4, max_size=4))
-def test_a_difference_of_shares_agrees_with_scipys_g_test(cells):
-    hits, misses, other_hits, other_misses = cells
-    expected = stats.chi2_contingency(
-        [cells[:2], cells[2:]], correction=False, lambda_="log-likelihood"
-    )
-    z = difference_z((hits, hits + misses), (other_hits, other_hits + other_misses))
-    assert z**2 == pytest.approx(expected.statistic, abs=1e-6)
-    assert z * (hits * other_misses - other_hits * misses) >= 0

@@ -66,7 +66,7 @@ def test_a_session_is_judged_once_and_again_when_it_goes_on_or_on_request(judged
     judged.talk(OTHERS[0])
     assert judged.statuses() == ["judged", "judged"]
     story = judged.repo.json("session", SESSION)
-    assert (story["checks"][LOCK]["followed"], story["usage"]["calls"]) == (True, 2)
+    assert (story["checks"][LOCK]["followed"], story["usage"]["calls"]) == (False, 2)
     assert judged.statuses("--regrade") == ["judged", "judged"]
     assert judged.statuses("--regrade", SESSION[:13]) == ["judged"]
     assert "is not the id of one finished session" in judged.repo.says("judge", "zz", code=1)
