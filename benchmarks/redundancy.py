@@ -37,7 +37,7 @@ class Kind(NamedTuple):
     invents: float = 0.0  # the share of clean sessions in which it reports one
 
     def __str__(self) -> str:
-        judge = f"catches {self.catches:.0%}, invents {self.invents:.1%}"
+        judge = f"catches {self.catches:.0%}, invents {self.invents:.0%}"
         return f"{self.unasked:.0%} to {self.asked:.0%}, {judge}"
 
 
@@ -45,20 +45,23 @@ def habit(catches: float, invents: float = 0.0) -> Kind:
     return Kind(0.99, 0.99, catches, invents)
 
 
+GOOD = 0.9  # the share of lapses that a good judge catches
+
 # The kinds of one corpus take turns, and one judge checks them all.
 CORPORA = {
-    "habits": [habit(1)],
-    "habits-fair": [habit(0.9, 0.005)],
-    "sure": [Kind(0.9, 1, 1)],
-    "sure-fair": [Kind(0.9, 1, 0.9, 0.005)],
+    "90-good": [Kind(0.9, 1, GOOD)],
+    "90-inventive": [Kind(0.9, 1, GOOD, invents=0.02)],
     "50-half": [Kind(0.5, 0.98, 0.5)],
     "70-half": [Kind(0.7, 0.98, 0.5)],
     "50-quarter": [Kind(0.5, 0.98, 0.25)],
     "70-quarter": [Kind(0.7, 0.98, 0.25)],
     "blind": [Kind(0.5, 0.98, 0), Kind(0.7, 0.98, 0)],
-    "mixed": [habit(0.9), Kind(0.9, 1, 0.9)],
+    "habits": [habit(GOOD)],
+    "habits-made-sure": [Kind(0.99, 1, GOOD)],
+    "habits-inventive": [habit(GOOD, invents=0.02)],
+    "mixed": [habit(GOOD, invents=0.01), Kind(0.9, 1, GOOD, invents=0.01)],
     "mixed-quarter": [habit(0.25), Kind(0.7, 0.98, 0.25)],
-    "blind-to-some": [habit(1), Kind(0.5, 0.98, 1), Kind(0.9, 1, 0.25), Kind(0.5, 0.98, 0)],
+    "blind-to-some": [Kind(0.5, 0.98, GOOD), Kind(0.5, 0.98, 0)],
 }
 # The settings for each rate of withholding. The last starts at 0.2, and lets the bot change it.
 RATES = {
@@ -84,10 +87,10 @@ class History:
         self._git("init", "--quiet", day=-1)
         self._commit(day=-1)
 
-    def play(self) -> set[str]:
+    def play(self, weeks: int) -> set[str]:
         """The lessons that were ever archived."""
         archived = set()
-        for week in range(WEEKS):
+        for week in range(weeks):
             rates = self._rates()
             for number in range(week * SESSIONS_A_WEEK, (week + 1) * SESSIONS_A_WEEK):
                 self._log_session(number, rates)
@@ -155,7 +158,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--rates", nargs="+", choices=RATES, default=list(RATES))
-    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(100, 110)))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(1000, 1010)))
+    parser.add_argument("--weeks", type=int, default=WEEKS)
     args = parser.parse_args()
     for name in args.corpora:
         for rate in args.rates:
@@ -164,10 +168,11 @@ def main() -> None:
             for seed in args.seeds:
                 with tempfile.TemporaryDirectory() as root:
                     history = History(Path(root), CORPORA[name], RATES[rate], f"{name} {seed}")
-                    archived.update(history.kinds[path] for path in history.play())
+                    gone = history.play(args.weeks)
+                archived.update(history.kinds[path] for path in gone)
                 lessons.update(history.kinds.values())
             for kind, total in lessons.items():
-                print(f"{name:14} {rate:8} {kind!s:42} {archived[kind]} of {total}", flush=True)
+                print(f"{name:17} {rate:8} {kind!s:42} {archived[kind]} of {total}", flush=True)
 
 
 if __name__ == "__main__":

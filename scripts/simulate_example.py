@@ -18,8 +18,7 @@ from lifecycle.workspace.matcher import keyword_matches
 
 SEED = 1
 SESSIONS = 1600
-JUDGED_SESSIONS = 600  # the latest
-JOURNALS = 300  # likewise
+JOURNALS = 300  # of the latest sessions
 DAYS = 84
 START = datetime(2026, 10, 9, tzinfo=UTC)
 EPSILON = 0.5
@@ -57,7 +56,7 @@ PLANTED = {
     "testing/retry-flaky-tests.md": Truth(0.12, effect=-0.13, unasked=0.2),
     "python/locked-installs.md": Truth(0.16, difficulty=-0.04, effect=0.16),
     "git/resolve-conflicts.md": Truth(0.14, difficulty=-0.25, effect=0.12, calls=0.6),
-    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=0.99, asked=0.99),
+    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=1, asked=1),
 }
 
 
@@ -131,8 +130,7 @@ def main(root: Path) -> None:
         line = {"ts": round(start.timestamp()), "session_id": name, "epsilon": EPSILON}
         line |= session.arms | {"harness": "simulated", "category": session.category}
         record = {"session_id": name, "trajectory_grade": round(min(1, max(0, session.grade)), 2)}
-        if number >= SESSIONS - JUDGED_SESSIONS:
-            record |= {"checks": session.checks, "usage": {"calls": round(session.calls)}}
+        record |= {"checks": session.checks, "usage": {"calls": round(session.calls)}}
         if number >= SESSIONS - JOURNALS:
             path = f"journal/{start:%Y-%m}.md"
             record["journal_path"] = f"{path}#{name}"

@@ -100,8 +100,8 @@ def describe(proposal: Proposal, case: Case) -> Description:
             f"save about {count(case.lesson.tokens, 'token')} {wording.where_shown(finding)}."
         ),
         merging=(
-            f"{archiving.result(case.lesson)}; if the habit fades, as it may with a new model, "
-            "another pull request brings it back"
+            f"{archiving.result(case.lesson)}; if lapses pass one session in ten, as they may with "
+            "a new model, another pull request brings it back"
         ),
         doubt=lambda: _doubt(case),
         notes=[wording.repeats(case), wording.override(proposal, case, "a stub that hides it")],
@@ -110,15 +110,18 @@ def describe(proposal: Proposal, case: Case) -> Description:
 
 
 def _doubt(case: Case) -> str:
+    assert case.finding.behaviour
+    habit = case.finding.behaviour.habit
+    if habit.clean < habit.withheld.yes:
+        doubt = "the judge has caught lapses of other lessons only, and may miss all of this one's."
+    else:
+        doubt = "the judge is a model, and may miss lapses. Every one that it reported is counted."
     if case.lesson.is_native:
         return (
-            "the judge checked the file as a whole, and may miss lapses. If a part of it has not "
-            "come up yet, close this and give that part a file of its own."
+            f"{doubt} It checked the file as a whole. If a part of it has not come up yet, close "
+            "this and give that part a file of its own."
         )
-    return (
-        "the judge is a model, and may miss lapses. Every one that it reported is counted, and "
-        "they come in under one session in ten. If one lapse would be costly, close this."
-    )
+    return f"{doubt} If one lapse would be costly, close this."
 
 
 def why_not_any_more(case: Case, situation: Situation) -> str:

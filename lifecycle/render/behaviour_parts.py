@@ -23,7 +23,7 @@ _MEANINGS = {
 }
 _BAR = (
     f"To be redundant takes {SESSIONS_FOR_A_HABIT} sessions without it and {SESSIONS_FOR_A_LAPSE} "
-    "more for each lapse, with lapses no more common than when it is shown."
+    "more for each lapse, and about as few lapses as when it is shown."
 )
 
 

@@ -64,10 +64,14 @@ def outlook(analysis: Analysis, config: Config) -> list[str]:
         weeks = weeks_needed(question, _TYPICAL_MATCH_RATE, rate, pace)
         line = f"{asked} In about {count(weeks, 'week')}.{_yours(question, lessons, pace)}"
         if question == "behaviour":
-            weeks = weeks_for_redundancy(_TYPICAL_MATCH_RATE, rate, pace)
-            line += f" To show that one is redundant takes longer: about {count(weeks, 'week')}."
+            line += _redundancy(_TYPICAL_MATCH_RATE, rate, pace)
         lines.append(line)
     return lines + _of_natives(analysis, config, pace, has_checks=has_checks)
+
+
+def _redundancy(match_rate: float, rate: float, pace: Pace) -> str:
+    weeks = weeks_for_redundancy(match_rate, rate, pace)
+    return f" To show that one is redundant takes about {count(weeks, 'week')}."
 
 
 def _of_natives(analysis: Analysis, config: Config, pace: Pace, *, has_checks: bool) -> list[str]:
@@ -85,10 +89,12 @@ def _of_natives(analysis: Analysis, config: Config, pace: Pace, *, has_checks: b
     )
     if has_checks:
         share = _NATIVE_RELEVANCE * coins / with_coins
-        weeks = weeks_needed("behaviour", share, default_rate(config, workspace.manifest), pace)
+        rate = default_rate(config, workspace.manifest)
+        weeks = weeks_needed("behaviour", share, rate, pace)
         line += (
-            f" That one which applies in {percent(_NATIVE_RELEVANCE)} of those changes what the "
+            f" Whether one that applies in {percent(_NATIVE_RELEVANCE)} of those changes what the "
             f"agent does is typically known in {count(weeks, 'week')}."
+            f"{_redundancy(share, rate, pace)}"
         )
     return [line]
 

@@ -69,26 +69,26 @@ def test_a_lesson_that_saves_calls_stays(repo):
 
 
 def test_of_two_that_stand_in_for_each_other_one_goes_and_the_other_is_measured_anew(repo):
-    """The agent needs one of them, and most sessions have one."""
-
-    def habit(session):
-        return (1, 0.98) if session.kept else (0.1, 0.1)
-
+    """The agent needs one of them. At first it is spared the sessions that would have neither."""
     repo.lesson("port").lesson("socket", [sign_of("port")], rule="Look at who listens.")
-    plants = Plant("port", 1), Plant("socket", 0)
 
-    def record(session):
-        session.present |= {"socket"} if session.present else set()
-        return judge({"port": habit, "socket": habit}, error=0)(session)
+    def simulate(sessions, epsilon, with_neither):
+        def record(session):
+            session.present |= {"socket"} if session.present else set()
+            habit = HABIT if session.kept else (with_neither, with_neither)
+            return judge({"port": habit, "socket": habit}, error=0)(session)
 
-    repo.simulate(4000, *plants, epsilon=0.01, record=record, grade=lambda session: None)
+        plants = Plant("port", 1), Plant("socket", 0)
+        repo.simulate(sessions, *plants, epsilon=epsilon, record=record, grade=lambda session: None)
+
+    simulate(1000, epsilon=0.05, with_neither=1)
     assert {finding["behaviour"] for finding in repo.findings().values()} == {"redundant"}
     assert list(repo.proposals()) == [("archive", "port")]
     assert "`lessons/port.md` may stand in for it" in repo.held()
 
     repo.run("apply")
     assert repo.commit().proposals() == {}
-    repo.simulate(200, *plants, epsilon=0.5, record=record, grade=lambda session: None)
+    simulate(200, epsilon=0.5, with_neither=0.1)
     assert repo.findings()["socket"]["behaviour"] == "works"
 
 
@@ -98,7 +98,7 @@ def test_two_that_have_nothing_in_common_both_go(repo):
 
 
 def test_an_archive_worked_if_the_habit_holds(archived):
-    (change,) = go_on(archived, 0.99).json("report")["changes"]
+    (change,) = go_on(archived, 1).json("report")["changes"]
     assert change["result"] == "worked"
     assert "Without the lesson, the agent did this in" in change["detail"]
     assert archived.proposals() == {}

@@ -42,16 +42,18 @@ def is_archived(repo):
 @pytest.mark.parametrize(
     ("sessions", "without", "shown", "expected"),
     [
-        (28, 0, 1, False),
-        (29, 0, 1, True),
-        (53, 1, 1, False),
-        (54, 1, 1, True),
-        (140, 1, 0, False),  # rare, but the lesson may be what prevents it
-        (140, 3, 2, False),
+        (29, 0, 1, False),
+        (30, 0, 1, True),
+        (69, 1, 1, False),
+        (70, 1, 1, True),
+        (70, 1, 0, True),  # one stray lapse may be luck
+        (140, 2, 0, False),  # rare, but the lesson may be what prevents them
+        (140, 2, 2, True),
+        (140, 3, 3, False),
         (140, 14, 14, False),  # the lesson changes nothing, but this is no habit
     ],
 )
-def test_it_takes_29_sessions_and_25_for_each_lapse(project, sessions, without, shown, expected):
+def test_it_takes_30_sessions_and_40_for_each_lapse(project, sessions, without, shown, expected):
     assert is_archived(log(project, sessions, without=without, shown=shown)) == expected
 
 
@@ -67,9 +69,9 @@ def test_a_judge_that_never_reported_a_lapse_is_not_believed_and_the_user_is_tol
 
 def test_a_judge_that_caught_only_other_lessons_lapses_takes_four_times_as_long(project):
     log(project, 20, without=10, path="lessons/lock.md")
-    assert not is_archived(log(project, 115))
-    assert "only of others, so it takes 116 sessions" in project.held()
-    assert is_archived(log(project, 1))
+    assert not is_archived(log(project, 119))
+    assert "only of others, so it takes 120 sessions" in project.held()
+    assert "of other lessons only" in log(project, 1).proposals()["archive", "port"]["body"]
 
 
 @pytest.mark.parametrize("other", [{"judge_model": "b", "rubric": "2"}, {"judge_model": "a"}, {}])
@@ -101,7 +103,7 @@ def test_its_lapses_still_count_against_a_habit(project):
 
 
 def test_an_owners_grader_may_call_its_own_rubric_1(project):
-    assert is_archived(log(project, 29, shown=1, rubric="1"))
+    assert is_archived(log(project, 30, shown=1, rubric="1"))
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,7 @@ def test_nor_does_another_spelling_in_the_same_row(project):
     assert project.json("session", "s1")["checks"][PORT]["followed"] is False
 
 
-@pytest.mark.parametrize(("sessions", "without"), [(29, 0), (40, 1)])
+@pytest.mark.parametrize(("sessions", "without"), [(30, 0), (40, 1)])
 def test_a_session_that_it_leaked_into_counts_only_if_it_lapsed(project, sessions, without):
     first, *_ = log(project, sessions, without=without, shown=1).rows(DROPOUT)
     leak = first | {"ts": first["ts"] + 60, "withheld": [], "matched": [{"path": PORT}]}
@@ -150,4 +152,4 @@ def test_whatever_the_counts_a_habit_lapses_seldom_and_is_likely(clean, lapses, 
     assert 0 <= habit.chance <= 1
     if habit.holds:
         assert habit.withheld.share > 0.95
-        assert habit.chance > 0.9
+        assert habit.chance >= 0.9 - 1e-9

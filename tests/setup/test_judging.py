@@ -96,7 +96,7 @@ def test_the_forecast_for_behaviour_comes_true_for_most_lessons(repo, install):
     said = repo.says("init")
     assert "At 10 sessions a day (assumed, for want of a history), with 50% withheld" in said
     weeks = int(re.search(r"what the agent does\? In about (\d+) weeks", said)[1])
-    assert "To show that one is redundant takes longer: about 25 weeks" in said
+    assert "To show that one is redundant takes about 25 weeks" in said
 
     plants = [Plant(name, 0.1, signs=[f"<{name}>"]) for name in habits]
     record = judge(habits, error=0.1)

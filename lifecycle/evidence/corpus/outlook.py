@@ -10,7 +10,7 @@ from lifecycle.evidence.lessons.finding import Finding
 from lifecycle.evidence.lessons.forecast import coins_for_a_large_effect
 
 # Measured on seeds 200 to 215 of the simulator's `team` world, at an even split: with about so many
-# checked matches, 59% of lessons had a verdict on their behaviour, and with 20, 35%.
+# checked matches, 76% of the lessons that work or are ignored had a verdict, and with 20, 41%.
 _MATCHES_FOR_BEHAVIOUR = 30
 # Measured with benchmarks/redundancy.py: by so many, half of the true habits have been archived.
 _MATCHES_FOR_REDUNDANCY = 170
@@ -40,7 +40,7 @@ def weeks_needed(question: Question, match_rate: float, rate: float, pace: Pace)
 
 
 def weeks_for_redundancy(match_rate: float, rate: float, pace: Pace) -> int:
-    """Under a fifth withheld, that arm alone sets the pace."""
+    """Where little is withheld, that arm alone sets the pace."""
     matches = max(_MATCHES_FOR_REDUNDANCY, SESSIONS_FOR_A_HABIT / rate)
     return math.ceil(matches / (match_rate * pace.sessions_a_week))
 

@@ -20,13 +20,13 @@ _OFF_TOPIC = 0.4  # the share of matches that are relevant
 _EVEN = 0.5
 
 TOO_OFTEN = 0.1  # the share of sessions with a lapse that a habit must be shown to be under
-_SELDOM = 0.01  # by judgement: the share for a true habit
 
-# Derived, as Wald's sequential test of those two shares, which may be looked at every week. A clean
-# session raises the odds of a habit by 0.99 / 0.9, and a lapse divides them by 10. At these counts
-# they are 16 to 1. One lapse in ten gives 29 clean sessions in a row under 5% of the time.
-SESSIONS_FOR_A_HABIT = 29
-SESSIONS_FOR_A_LAPSE = 25
+# The withheld sessions that it takes. Rounded from Wald's sequential test, which may be looked at
+# every week, of 0.5% against 7.5% at a chance of `SURE`. The latter is how one lapse in ten looks
+# to a judge that misses a quarter. Checked with benchmarks/redundancy.py.
+SESSIONS_FOR_A_HABIT = 30
+SESSIONS_FOR_A_LAPSE = 40  # more, for each
+_STRAY_LAPSES = 1  # by judgement: by which luck may put the withheld arm ahead
 
 # A judge sees some rules far better than others. In real sessions, ours reported 6 of the 22 lapses
 # of two rules, and 25 of the 29 of another. Until it has caught a lapse of this lesson, so many
@@ -75,15 +75,20 @@ class Habit(NamedTuple):
     doubt: str = ""  # why some of its judges' word counts for less
 
     @property
-    def lapses_are_rare(self) -> bool:
+    def credit(self) -> float:
+        """The withheld sessions that are left once each lapse has been made up for."""
         lapses = self.withheld.no
-        return self.clean + lapses >= SESSIONS_FOR_A_HABIT + SESSIONS_FOR_A_LAPSE * lapses
+        return self.clean + lapses - SESSIONS_FOR_A_LAPSE * lapses
+
+    @property
+    def lapses_are_rare(self) -> bool:
+        return self.credit >= SESSIONS_FOR_A_HABIT
 
     @property
     def lapses_more_unasked(self) -> bool:
-        """Than the sessions with the lesson would lead one to expect, to the nearest lapse."""
+        """Than the sessions with the lesson would lead one to expect."""
         expected = self.withheld.sessions * self.kept.no / max(self.kept.sessions, 1)
-        return self.withheld.no > round(expected)
+        return self.withheld.no > expected + _STRAY_LAPSES
 
     @property
     def holds(self) -> bool:
@@ -93,15 +98,14 @@ class Habit(NamedTuple):
     def chance(self) -> float:
         """Of a true habit against one that lapses too often, from even odds.
 
-        log odds = clean ln((1 - seldom) / (1 - too often)) + lapses ln(seldom / too often)
+        The log odds grow in step with the credit, and are those of `SURE` where the habit holds.
 
         Assumes independent sessions.
         Reference: Wald's sequential probability ratio test for a binomial share.
         """
         if not self.clean or self.lapses_more_unasked:
             return 0.0
-        log_odds = self.clean * math.log((1 - _SELDOM) / (1 - TOO_OFTEN))
-        log_odds += self.withheld.no * math.log(_SELDOM / TOO_OFTEN)
+        log_odds = math.log(SURE / (1 - SURE)) * self.credit / SESSIONS_FOR_A_HABIT
         return (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, which cannot overflow
 
 

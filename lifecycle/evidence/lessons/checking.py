@@ -29,9 +29,7 @@ from lifecycle.workspace.matcher import normalize
 
 # All by judgement.
 _LATEST_CHECKS = 300  # of one lesson, so that a habit of long ago does not speak for today
-_LATEST_WITHHELD = (
-    150  # the same, counted in one arm so that a low rate of withholding fills it too
-)
+_LATEST_WITHHELD = 150  # the same in one arm, so that a low rate of withholding fills it too
 _LATEST_SINCE_ARCHIVE = 60
 _LAPSES_FOR_A_RECORD = 10  # of any lessons, after which a judge has been seen to catch them
 _SELDOM_RELEVANT = 0.2  # under it, a judge who errs one time in ten gives half of those answers
