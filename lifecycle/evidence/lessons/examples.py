@@ -37,8 +37,11 @@ def followed_examples(workspace: Workspace, rows: Ints) -> list[Example]:
     kept = _kept(workspace, rows)
     examples = []
     for arm in (False, True):
+        in_arm = rows[kept == arm]
+        answers = checks.followed[in_arm]
+        of_each = 1 if answers.any() and not answers.all() else _IN_EACH_GROUP
         for followed, what in ((True, "did it"), (False, "did not")):
-            for row in rows[(kept == arm) & (checks.followed[rows] == followed)][-1:].tolist():
+            for row in in_arm[answers == followed][-of_each:].tolist():
                 examples.append(Example(workspace.sessions.ids[checks.session[row]], arm, what))
     return examples
 
