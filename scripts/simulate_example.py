@@ -18,14 +18,14 @@ from lifecycle.workspace.matcher import keyword_matches
 
 SEED = 1
 SESSIONS = 1600
-JUDGED_SESSIONS = 600  # the latest
-JOURNALS = 300  # likewise
+JOURNALS = 300  # of the latest sessions
 DAYS = 84
 START = datetime(2026, 10, 9, tzinfo=UTC)
 EPSILON = 0.5
 CATEGORIES = {"code": 0.6, "infrastructure": 0.56, "triage": 0.52}  # with their mean grades
 GRADE_NOISE = 0.09
-JUDGE_ERROR = 0.04
+RELEVANCE_ERROR = 0.04
+MISSED_LAPSES = 0.1  # by the judge, which invents none
 USUAL_CALLS = 30
 CALLS_NOISE = 0.4  # of their logarithm
 JOURNAL_RECALL = 0.9
@@ -56,7 +56,7 @@ PLANTED = {
     "testing/retry-flaky-tests.md": Truth(0.12, effect=-0.13, unasked=0.2),
     "python/locked-installs.md": Truth(0.16, difficulty=-0.04, effect=0.16),
     "git/resolve-conflicts.md": Truth(0.14, difficulty=-0.25, effect=0.12, calls=0.6),
-    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=0.97, asked=0.97),
+    "testing/rerun-after-a-fix.md": Truth(0.18, unasked=1, asked=1),
 }
 
 
@@ -112,15 +112,11 @@ def flip(
         session.grade += truth.effect if applies else OFF_TOPIC_EFFECT
         session.calls *= truth.calls
     followed = rng.random() < (truth.asked if kept else truth.unasked)
-    relevant = as_judged(applies, rng)
+    relevant = applies != (rng.random() < RELEVANCE_ERROR)
     session.checks[lesson.path] = {
         "relevant": relevant,
-        "followed": as_judged(followed, rng) if relevant else None,
+        "followed": (rng.random() < MISSED_LAPSES or followed) if relevant else None,
     }
-
-
-def as_judged(answer: bool, rng: random.Random) -> bool:
-    return answer != (rng.random() < JUDGE_ERROR)
 
 
 def main(root: Path) -> None:
@@ -134,8 +130,7 @@ def main(root: Path) -> None:
         line = {"ts": round(start.timestamp()), "session_id": name, "epsilon": EPSILON}
         line |= session.arms | {"harness": "simulated", "category": session.category}
         record = {"session_id": name, "trajectory_grade": round(min(1, max(0, session.grade)), 2)}
-        if number >= SESSIONS - JUDGED_SESSIONS:
-            record |= {"checks": session.checks, "usage": {"calls": round(session.calls)}}
+        record |= {"checks": session.checks, "usage": {"calls": round(session.calls)}}
         if number >= SESSIONS - JOURNALS:
             path = f"journal/{start:%Y-%m}.md"
             record["journal_path"] = f"{path}#{name}"
