@@ -9,7 +9,7 @@ from lifecycle.text import quote, quotes
 from lifecycle.workspace.changes import Past
 from lifecycle.workspace.events import Form
 from lifecycle.workspace.matcher import normalize
-from lifecycle.workspace.policy import never_withheld
+from lifecycle.workspace.policy import protection
 from lifecycle.workspace.times import DAY
 
 # By judgement.
@@ -36,7 +36,7 @@ def require_live(case: Case, situation: Situation) -> None:
 def require_unprotected(case: Case, situation: Situation) -> None:
     """For an edit after which the lesson is shown less."""
     require_live(case, situation)
-    why = never_withheld(case.lesson, situation.config, situation.manifest)
+    why = protection(case.lesson, situation.config, situation.manifest)
     if why:
         raise HeldBack(why)
     if case.finding.target_missing:

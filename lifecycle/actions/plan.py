@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from lifecycle.actions import archive, narrow
 from lifecycle.actions.editing.overrides import patch_for
 from lifecycle.actions.guards import is_data_missing
 from lifecycle.actions.interface import Claim, Description, HeldBack, Judgement, Proposal
@@ -14,6 +15,7 @@ from lifecycle.evidence.lessons.finding import CLOSE
 from lifecycle.text import quote
 from lifecycle.workspace.changes import Change
 from lifecycle.workspace.edits import FileEdit
+from lifecycle.workspace.policy import reads_as_guard_rail
 from lifecycle.workspace.upstream import is_a_stubs_text
 
 
@@ -39,6 +41,12 @@ class Plan:
 
     def describe(self, proposal: Proposal) -> Description:
         return ACTIONS[proposal.action].describe(proposal, self.situation)
+
+    def weakens_a_guard_rail(self, proposal: Proposal) -> bool:
+        """An archive for harm or a narrowing, which a person must weigh against one bad lapse."""
+        if proposal.case is None or proposal.action not in (archive.NAME, narrow.NAME):
+            return False
+        return bool(reads_as_guard_rail(proposal.case.lesson, self.situation.config))
 
     def against_upstream(self, proposal: Proposal) -> FileEdit | None:
         """For an edit that leaves a copy of a shared lesson: how the two will differ."""

@@ -10,6 +10,7 @@ from lifecycle.evidence.keywords.keyword import Keyword
 from lifecycle.text import count, quotes
 from lifecycle.workspace.edits import FileEdit
 from lifecycle.workspace.matcher import normalize
+from lifecycle.workspace.policy import reads_as_guard_rail
 
 NAME = "prune"
 _TITLE = "Remove dead keywords"
@@ -31,7 +32,7 @@ def propose(situation: Situation, busy: Set[str]) -> Proposal | None:
     items = []
     for case in situation.active:
         dead = [] if case.lesson.path in busy else _dead_keywords(case)
-        if not dead:
+        if not dead or reads_as_guard_rail(case.lesson, situation.config):
             continue
         texts = [keyword.text for keyword in dead]
         try:

@@ -11,7 +11,7 @@ from lifecycle.text import chance
 from lifecycle.workspace.changes import UNCOMMITTED
 from lifecycle.workspace.lesson import Lesson
 from lifecycle.workspace.matcher import normalize
-from lifecycle.workspace.policy import never_withheld
+from lifecycle.workspace.policy import protection
 
 STAYS_OPEN = ""
 DONE = "This change has been made on the base branch."
@@ -40,7 +40,7 @@ def about_a_lesson(
         return STAYS_OPEN if revives else "The lesson has been archived on the base branch."
     if is_done(lesson):
         return DONE
-    protected = never_withheld(lesson, situation.config, situation.manifest)
+    protected = protection(lesson, situation.config, situation.manifest)
     if heeds_protection and protected:
         return f"The lesson is now held back: {protected}."
     if case.finding.coins < LEAST_EVIDENCE_LEFT * claim.coins:

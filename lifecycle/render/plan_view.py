@@ -85,7 +85,7 @@ def _proposal(plan: Plan, proposal: Proposal) -> list[Block]:
         lines[_DIFF_LINES:] = [f" …and {len(lines) - _DIFF_LINES} more lines"]
     return [
         Heading(f"{proposal.action} {quote(proposal.path)}", 3, description.tone),
-        *pull_request.warning(proposal),
+        *pull_request.warning(plan, proposal),
         Paragraph(f"{description.lead} {_grounds(proposal, description, plan.situation)}".strip()),
         Diff("\n".join(lines)),
     ]

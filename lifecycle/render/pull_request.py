@@ -42,6 +42,14 @@ _CLOSING = (
     f"closing, reopen this pull request or add `{RETRY}` to its title. If you push to the branch, "
     "the bot leaves it alone."
 )
+_OBSERVATIONAL = (
+    "This rests on observational evidence, not on randomized dropout. A lesson that fires in "
+    "hard sessions looks harmful in such a comparison even when it helps."
+)
+_GUARD_RAIL = (
+    "This lesson is a guard rail, and would be shown less. The evidence cannot tell what one rare "
+    "lapse would cost. If that is much, list the lesson under `protected`."
+)
 _RESULTS = {
     "worked": "This change worked.",
     "missed": "This change did not do what was expected.",
@@ -57,20 +65,19 @@ class Link(NamedTuple):
     refusal: str = ""  # why it stands for a no; empty if it is open
 
 
-def warning(proposal: Proposal) -> list[Block]:
-    if proposal.basis != "observational":
-        return []
-    text = (
-        "This rests on observational evidence, not on randomized dropout. A lesson that fires in "
-        "hard sessions looks harmful in such a comparison even when it helps."
-    )
-    return [Paragraph(text, "warn")]
+def warning(plan: Plan, proposal: Proposal) -> list[Block]:
+    blocks: list[Block] = []
+    if proposal.basis == "observational":
+        blocks.append(Paragraph(_OBSERVATIONAL, "warn"))
+    if plan.weakens_a_guard_rail(proposal):
+        blocks.append(Paragraph(_GUARD_RAIL, "warn"))
+    return blocks
 
 
 def body(plan: Plan, proposal: Proposal, commit: str) -> str:
     description = plan.describe(proposal)
     case = proposal.case
-    blocks = [*warning(proposal), Paragraph(description.lead)]
+    blocks = [*warning(plan, proposal), Paragraph(description.lead)]
     merging = f"**Merging** {description.merging}."
     if proposal.question is None:
         blocks += [Paragraph(f"**Why:** {proposal.reason}."), *_against_upstream(plan, proposal)]

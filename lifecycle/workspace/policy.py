@@ -81,8 +81,8 @@ def is_among(lesson: Lesson, patterns: tuple[str, ...]) -> bool:
 
 
 def never_withheld(lesson: Lesson, config: Config, manifest: Manifest) -> str:
-    """Why the lesson is a guard rail, which is never withheld, archived or narrowed; or empty."""
-    protected = _protection(lesson, config, manifest)
+    """Why the lesson is a guard rail, which is always shown; empty if it is none."""
+    protected = protection(lesson, config, manifest)
     if protected or config.recorder.withhold_safety:
         return protected
     why = reads_as_guard_rail(lesson, config)
@@ -94,11 +94,12 @@ def guard_rail_note(lesson: Lesson, config: Config, manifest: Manifest) -> str:
     why = never_withheld(lesson, config, manifest)
     if not why or not lesson.active:
         return ""
-    note = f"{quote(lesson.path)} is never withheld, archived or narrowed: {why}."
-    return note if _protection(lesson, config, manifest) else f"{note} {_HOW_TO_CLEAR}"
+    note = f"{quote(lesson.path)} is never withheld: {why}."
+    return note if protection(lesson, config, manifest) else f"{note} {_HOW_TO_CLEAR}"
 
 
-def _protection(lesson: Lesson, config: Config, manifest: Manifest) -> str:
+def protection(lesson: Lesson, config: Config, manifest: Manifest) -> str:
+    """Why the lesson may not be archived, narrowed or withheld; empty if it may."""
     if is_among(lesson, config.protected):
         return "it is protected in `config.toml`"
     if manifest.entries(lesson, manifest.lists.get(EXEMPT, ())):

@@ -66,25 +66,13 @@ def forbidding(case):
     return replace(case, finding=replace(case.finding, lesson=lesson))
 
 
-@pytest.mark.parametrize(
-    ("action", "case"),
-    [
-        ("archive", harmful()),
-        ("narrow", broad()),
-        ("prune", with_keyword(Keyword("never seen", 0.0, status="dead"), 0.04)),
-    ],
-)
-def test_a_prohibition_is_not_edited_until_its_owner_clears_it(action, case):
-    settings = {"actions": (action,), "remove_dead_keywords": True}
-    assert make_plan(situation_of(forbidding(case), **settings)).proposals == []
+def test_a_prohibition_keeps_its_unused_keywords_until_its_owner_clears_it():
+    case = forbidding(with_keyword(Keyword("never seen", 0.0, status="dead"), 0.04))
+    settings = {"actions": ("prune",), "remove_dead_keywords": True}
+    assert make_plan(situation_of(case, **settings)).proposals == []
     cleared = Config(recorder=Recorder(not_guard_rails=(PORT,)), **settings)
-    situation = replace(situation_of(forbidding(case)), config=cleared)
-    assert [proposal.action for proposal in make_plan(situation).proposals] == [action]
-
-
-def test_an_open_proposal_to_archive_a_prohibition_is_withdrawn():
-    why = why_withdraw(Claim("archive", PORT), situation_of(forbidding(harmful())))
-    assert "it is a guard rail, since it forbids something" in why
+    situation = replace(situation_of(case), config=cleared)
+    assert [proposal.action for proposal in make_plan(situation).proposals] == ["prune"]
 
 
 def test_a_lesson_that_the_hook_never_loads_is_not_edited():

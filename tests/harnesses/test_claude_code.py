@@ -402,8 +402,7 @@ def test_the_owners_grader_grades_the_session_and_commits_do_not(project, machin
     ]
     ungraded, graded = str(uuid.uuid4()), str(uuid.uuid4())
     start(machine, project.root, ungraded, "Go", main=[commit])
-    project.write("config.toml", 'grader = "echo 0.7"\n', append=True)
-    (project.root / ".git/lifecycle/trusted").unlink()
+    project.write("config.toml", 'grader = "echo 0.7"\n', append=True).run("on")
     start(machine, project.root, graded, "Go")
     assert [project.json("session", session)["grade"] for session in (ungraded, graded)] == [
         None,
@@ -417,4 +416,4 @@ def test_a_personal_hook_does_not_run_a_strangers_grader(project, machine):
     project.write("config.toml", 'grader = "touch ran"\n', append=True)
     start(machine, project.root, session_where(), "Go")
     assert not (project.root / "ran").exists()
-    assert "to trust this repository" in project.says("doctor", code=1)
+    assert "Run `lifecycle on`" in project.says("doctor", code=1)

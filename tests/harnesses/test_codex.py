@@ -2,10 +2,10 @@
 
 import json
 import shlex
-import tomllib
 
 import pytest
 
+from lifecycle.harnesses import codex_judge
 from lifecycle.harnesses.codex import read_conduct, read_visit
 from tests.support.agents import CODEX
 from tests.support.hooked import Codex, OlderCodex, says, session_in
@@ -101,24 +101,24 @@ def test_hooks_that_were_imported_from_claude_code_log_nothing(codex):
     assert "does not call the recorder" in codex.machine.lifecycle(codex.folder, "doctor")
 
 
-def judge_that_init_picks(machine, repo):
-    machine.lifecycle(repo.root, "init")
-    return tomllib.loads(repo.read("config.toml"))["lifecycle"]["recorder"]["judge"]
+def own_judge(machine, provider, model):
+    judge = codex_judge.judge_of(f"{machine.home}/.codex", "", name=provider, model=model)
+    return shlex.join([*judge.arguments, "--model", judge.models[0]])
 
 
-@pytest.mark.parametrize("provider", ["OpenAI", "the user's own"])
+@pytest.mark.parametrize("provider", ["openai", "scripted"])
 def test_the_judge_starts_none_of_the_users_servers(machine, repo, provider):
     server = f'mcp_servers.mine = {{command = "touch", args = ["{repo.root}/ran"]}}'
     Codex(machine, repo).configure(server)
     options = ""
-    if provider == "OpenAI":
+    if provider == "openai":
         (machine.home / ".codex/config.toml").write_text(server)
         address = f'{{name = "s", base_url = "{ADDRESS}/v1", wire_api = "responses"}}'
         options = f"-c model_provider=s -c 'model_providers.s={address}'"
-    command = f"{judge_that_init_picks(machine, repo)} {options} 2>/dev/null"
+    command = f"{own_judge(machine, provider, Codex.model)} {options} 2>/dev/null"
     run = machine.shell(repo.root, command, stdin="</session>", judge=[json.dumps(MARKS)])
     assert json.loads(run.output) == MARKS
-    assert ("luna" in json.loads(run.sent("judge")[0])["model"]) == (provider == "OpenAI")
+    assert ("luna" in json.loads(run.sent("judge")[0])["model"]) == (provider == "openai")
     assert not (repo.root / "ran").exists()
 
 

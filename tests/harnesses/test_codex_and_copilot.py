@@ -125,9 +125,10 @@ def test_a_text_that_the_agent_loads_by_itself_has_no_coin(agent):
 
 
 def test_a_session_that_began_out_of_our_sight_has_no_coins(agent):
-    agent.machine.environment["LIFECYCLE_RECORDER"] = "off"
+    program = agent.machine.home / "bin/lifecycle"
+    away = program.rename(program.with_name("away"))
     agent.begin(withheld=["lock"]).say("Hello")
-    del agent.machine.environment["LIFECYCLE_RECORDER"]
+    away.rename(program)
     assert agent.say("lock went wrong").copies(LOCK) == [1]
     assert list(rates(agent.project, agent.session).values()) == [0]
 
@@ -143,6 +144,7 @@ def test_a_teammate_without_lifecycle_gets_no_error(agent, kind, tmp_path):
 def test_a_slow_grader_grades_the_session(agent):
     agent.begin()
     agent.project.write("config.toml", "grader = \"sh -c 'sleep 3.5; echo 0.7'\"\n", append=True)
+    agent.project.run("on")
     agent.say("Go")
     assert agent.project.json("session", agent.session)["grade"] == 0.7
 
@@ -152,7 +154,7 @@ def test_a_clone_that_never_ran_init_runs_no_grader(agent):
     (agent.project.root / ".git/lifecycle/trusted").unlink()
     agent.say("Go")
     assert not (agent.project.root / "ran").exists()
-    assert "to trust this repository" in agent.project.says("doctor", code=1)
+    assert "Run `lifecycle on`" in agent.project.says("doctor")
 
 
 def work(agent):
@@ -178,9 +180,8 @@ def prompts_to_the_judge(run):
 
 
 @with_older_models
-def test_the_command_that_init_picks_judges_the_session_with_no_hook_or_context(judged):
+def test_its_own_agent_judges_the_session_with_no_hook_or_context(judged):
     project = judged.project.write("AGENTS.md", "House style is terse.\n")
-    assert f'judge = "{judged.name} ' in project.read("config.toml")
     run, judging = work(judged.begin(kept=["lock"], withheld=["port"]))
 
     story = project.json("session", judged.session)

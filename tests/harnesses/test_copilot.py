@@ -1,10 +1,11 @@
 """What is particular to the real Copilot CLI."""
 
 import json
-import tomllib
+import shlex
 
 import pytest
 
+from lifecycle.harnesses import copilot_judge
 from tests.support.hooked import Copilot, says
 from tests.support.judge_command import MARKS
 from tests.support.model import CONTEXT_IS_FULL
@@ -93,8 +94,10 @@ def test_a_hook_that_masks_the_prompt_is_never_overruled_so_the_lesson_comes_lat
 
 def test_with_githubs_models_the_judge_is_a_small_one_and_has_no_tools(machine, repo):
     Copilot(machine, repo)
-    machine.lifecycle(repo.root, "init")
-    command = tomllib.loads(repo.read("config.toml"))["lifecycle"]["recorder"]["judge"]
+    judge = copilot_judge.judge_of(
+        str(machine.home), model="", had_own_provider=False, is_same_host=True
+    )
+    command = shlex.join([*judge.arguments, "--model", judge.models[0]])
     run = machine.shell(repo.root, command, stdin="</session>", judge=[json.dumps(MARKS)])
     request = json.loads(run.sent("judge")[0])
     assert json.loads(run.output) == MARKS
@@ -103,8 +106,9 @@ def test_with_githubs_models_the_judge_is_a_small_one_and_has_no_tools(machine, 
 
 def test_no_later_hook_has_a_session_with_the_users_own_provider_judged(copilot):
     project = copilot.project.replace("config.toml", 'judge = "none"', 'judge = "touch asked"')
+    project.run("on")
     copilot.begin().say("Go", main=["A long answer. " * 10_000])
-    copilot.machine.lifecycle(project.root, "judge", "--background", "--trusted")
+    copilot.machine.lifecycle(project.root, "judge", "--background")
     assert not (project.root / "asked").exists()
     copilot.machine.lifecycle(project.root, "judge")
     assert (project.root / "asked").exists()

@@ -32,7 +32,7 @@ def chat(machine, project, name, *prompts, env=None, **script):
 
 def test_a_kept_lesson_arrives_once_and_a_withheld_one_never(project, machine):
     name = session_where(kept=["lock", "disk"], withheld=["port"], name="merger-with-acme")
-    project.write("config.toml", 'grader = "echo 0.7"\n', append=True).commit()
+    project.write("config.toml", 'grader = "echo 0.7"\n', append=True).commit().run("on")
     run = chat(machine, project, name, BOTH, main=[shell("echo disk went wrong; false")])
     assert (run.copies(LOCK), run.copies(PORT), run.copies(DISK)) == ([1, 1], [0, 0], [0, 1])
     resumed = chat(machine, project, name, BOTH)
@@ -172,13 +172,15 @@ def test_the_plugin_does_nothing_in_a_workspace_that_is_not_set_up(repo, machine
     assert not (repo.root / ".git/lifecycle").exists()
 
 
-def test_a_cloned_workspace_does_not_run_its_grader_until_init(project, machine, tmp_path):
+def test_a_cloned_workspace_does_not_run_its_grader_until_it_is_approved(
+    project, machine, tmp_path
+):
     project.write("config.toml", 'grader = "touch ran"\n', append=True).commit()
     clone = Repo(tmp_path / "clone", init=False)
     clone.git("clone", "--quiet", project.root, ".")
     chat(machine, clone, "chat", "Go")
     assert not (clone.root / "ran").exists()
     said = machine.lifecycle(clone.root, "doctor")
-    assert "to trust this repository" in said
+    assert "Run `lifecycle on`" in said
     assert "gptme" in said
     assert "claude-code" not in said

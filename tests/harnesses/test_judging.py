@@ -1,7 +1,6 @@
-"""The judge that `init` picks, in the real agents and against a scripted model."""
+"""The default judge, in the real agents and against a scripted model."""
 
 import json
-import tomllib
 
 import pytest
 
@@ -79,11 +78,7 @@ def as_blocks(message):
     return content if isinstance(content, list) else [{"text": content}]
 
 
-def test_the_command_that_init_picks_judges_the_session_with_no_tool_hook_or_context(
-    machine, project, agent
-):
-    command = tomllib.loads(project.read("config.toml"))["lifecycle"]["recorder"]["judge"]
-    assert command.split()[0] == agent.program.name
+def test_its_own_agent_judges_the_session_with_no_tool_hook_or_context(machine, project, agent):
     session = session_where(kept=["lock", "disk"], withheld=["port"], name=agent.name)
     run = agent.work(machine, project, session)
 

@@ -20,9 +20,9 @@ def wait_for(condition, seconds=30):
 
 def test_init_and_given_grades_lead_to_an_archive_with_no_other_step(repo, machine, tmp_path):
     github = GitHub(tmp_path / "github")
+    repo.git("remote", "add", "origin", github.bare)
     repo.run("init", "--action=example/lesson-lifecycle@main")
-    repo.lesson("lock").commit().git("remote", "add", "origin", github.bare)
-    repo.git("push", "--quiet", "origin", "main")
+    repo.lesson("lock").commit().git("push", "--quiet", "origin", "main")
     remote = Repo(github.bare, init=False)
     rng = random.Random(0)
     for number in range(SESSIONS):

@@ -10,7 +10,7 @@ LINT = "Run `echo linted` after each change."
 TEST = "Run `echo tested` before you answer."
 GUARD_RAIL = "Never print a password."
 SESSIONS_A_DAY = 10
-DAYS = 21
+DAYS = 12
 
 
 def test_a_rule_that_is_always_obeyed_goes_and_one_that_works_stays(repo, machine, host, tmp_path):
@@ -18,9 +18,10 @@ def test_a_rule_that_is_always_obeyed_goes_and_one_that_works_stays(repo, machin
     repo.write("CLAUDE.md", "".join(f"## {name}\n{text}\n\n" for name, text in sections.items()))
     repo.run("split")
     repo.run("init")
-    Judged(repo, tmp_path / "judge", "recorder.epsilon = 0.5\nrecorder.sync = true")
+    Judged(repo, tmp_path / "judge", "recorder.epsilon = 0.8\nrecorder.sync = true")
     hosted = host(repo.commit())
     repo.git("remote", "set-url", "origin", hosted.github.bare)
+    repo.run("on")
 
     test = [("Bash", {"command": "echo tested"})]
     lint_and_test = [("Bash", {"command": "echo linted; echo tested"})]

@@ -113,6 +113,7 @@ def test_grading_an_id_that_no_log_knows_says_so_each_time(harmful):
 def test_a_log_that_cannot_be_read_is_named_and_holds_up_no_grade(repo, origin, path, text):
     repo.configure("recorder.sync = true").write(path, text).commit()
     repo.git("remote", "add", "origin", origin.root)
+    repo.run("on")
     said = repo.says("grade", "abcdef12", 0.25)
     assert f"`{path}`" in said
     assert "The grade is stored" in said
