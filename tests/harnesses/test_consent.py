@@ -98,7 +98,7 @@ def test_another_remote_waits_for_approval(machine, owner, origin, tmp_path, wor
 
 def test_the_session_says_in_one_line_that_it_waits(machine, teammate):
     assert NOTICE in in_claude_code(machine, teammate).output
-    run = machine.copilot(teammate.root, "-p", TASK, "--output-format=json")
+    run = machine.copilot(teammate.root, "-p", TASK)
     assert run.output.count(NOTICE) == 1
     assert NOTICE not in "".join(run.sent())
 

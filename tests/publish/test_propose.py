@@ -325,18 +325,16 @@ def test_auto_merge_by_action_waits_for_checks_if_there_are_any(example, host, p
     assert marked == ["Narrow"]
 
 
-def test_a_pull_request_that_shows_a_guard_rail_less_says_so_and_waits_for_a_person(example, host):
-    for path in ("shell/port-in-use", "testing/retry-flaky-tests"):
-        example.replace(
-            f"lessons/{path}.md", "\n## Context", "\n## Limits\nNever guess.\n\n## Context"
-        )
-    settings = '[lifecycle.github]\nauto_merge = ["narrow", "archive"]\nmax_new = 5\n'
-    hosted = host(example.write("config.toml", settings, append=True))
+def test_a_pull_request_that_shows_a_guard_rail_less_says_so_and_waits_for_a_person(repo, host):
+    repo.lesson("lock", rule="Never guess.").configure('github.auto_merge = ["archive"]')
+    hosted = host(repo.simulate(900, Plant("lock", 0.4, -0.15), Plant("port", 0.4, -0.15)))
+    hosted.github.checks_pending = True
     hosted.propose()
-    warned = [pull for pull in hosted.github.pulls if "is a guard rail" in pull["body"]]
-    assert sorted(pull["title"].split()[0] for pull in warned) == ["Archive", "Narrow"]
-    assert not any(pull["auto_merge"] or pull["merged_at"] for pull in warned)
-    assert any(pull["merged_at"] for pull in hosted.github.pulls)
+    found = {
+        pull["title"]: ("is a guard rail" in pull["body"], bool(pull["auto_merge"]))
+        for pull in hosted.github.pulls
+    }
+    assert found == {"Archive lesson lock": (True, False), "Archive lesson port": (False, True)}
 
 
 @pytest.mark.parametrize("method", ["GET", "POST", "PATCH"])
