@@ -1,13 +1,17 @@
 """`on` and `off`, and what an approval is bound to."""
 
+import os
 import sys
 import time
 
 import pytest
 
+from lifecycle.harnesses.judges import judge_of_many
+from lifecycle.workspace.config import load_config
 from tests.support.judged import Judged
-from tests.support.repo import DROPOUT
+from tests.support.repo import DROPOUT, Repo
 from tests.support.sessions import prompt, rule_of, send, session_where
+from tests.support.transcripts import claude_session
 
 
 @pytest.fixture
@@ -30,10 +34,17 @@ def pushed(origin):
     return origin.git("grep", "-h", "", "lesson-logs", check=False)
 
 
+def approve_without_pushing(repo):
+    repo.replace("config.toml", "sync = true", "sync = false").run("on")
+    repo.replace("config.toml", "sync = false", "sync = true")
+
+
 CHANGES = {
     "approval deleted": lambda repo, _: (repo.root / ".git/lifecycle/trusted").unlink(),
     "approval of version 0.5": lambda repo, _: repo.write(".git/lifecycle/trusted", "yes\n"),
     "cap": lambda repo, _: repo.write("config.toml", "recorder.judge_tokens_per_day = 2000000", 1),
+    "judge": lambda repo, _: repo.replace("config.toml", " -S ", " -S -B "),
+    "pushing": lambda repo, _: approve_without_pushing(repo),
     "grader": lambda repo, _: repo.write("config.toml", 'recorder.grader = "true"', append=True),
     "push URL": lambda repo, url: repo.git("config", "remote.origin.pushurl", f"{url}/"),
     "rewritten URL": lambda repo, url: repo.git("config", f"url.{url}/.pushInsteadOf", url),
@@ -108,3 +119,40 @@ def test_off_reaches_a_running_session_and_other_tools_logs(judged, origin):
     repo.run("sync")
     shared = [session in pushed(origin) for session in (running, "0000000a", "0000000b")]
     assert shared == [False, False, True]
+
+
+def test_nothing_is_logged_while_off_and_what_went_on_then_is_never_judged(judged):
+    judged.talk("0000000a")
+    logged = judged.repo.unsynced()
+    judged.repo.run("off")
+    judged.talk("0000000a", reply="More.")
+    judged.talk("0000000b")
+    judged.repo.run("on")
+    assert judged.repo.unsynced() == logged
+    assert (judged.statuses("--regrade"), judged.prompts) == ([], [])
+
+
+def test_the_review_of_keywords_reads_only_sessions_that_may_go_to_its_judge(
+    judged, tmp_path, monkeypatch
+):
+    repo = judged.repo
+    (Repo(tmp_path / "bin", init=False).write("claude", "").root / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+
+    def session_at(provider, judge):
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", f"https://{provider}.invalid")
+        repo.configure(f'recorder.judge = "{judge}"')
+        session = claude_session(repo.root, "lock went wrong").stem
+        prompt(repo, session, "lock went wrong")
+        return session
+
+    def readable():
+        _, transcripts = judge_of_many(str(repo.root), load_config(str(repo.root)))
+        return set(transcripts.by_session)
+
+    private = session_at("private", "auto")
+    session_at("public", "none")
+    public = {session_at("public", "auto"), session_at("public", "auto")}
+    assert readable() == public
+    repo.configure('recorder.judge = "chosen-by-the-team"')
+    assert readable() == {private, *public}

@@ -67,6 +67,15 @@ def test_a_keyword_or_pattern_of_a_local_edit_is_not_named(team, origin, clone):
     assert '"matched_by": ["lock went wrong", "pattern:"]' in shared_text(origin)
 
 
+def test_a_bundle_does_not_name_a_member_that_is_not_pushed(team, origin):
+    members = "[{lesson: lessons/lock.md}, {lesson: lessons/acme-layoffs.md}]"
+    team.lesson("acme-layoffs").configure("bundles = true")
+    team.write("state/lesson-policy/bundles.yaml", f"bundles:\n  fallback: {members}\n")
+    prompt(team, "s", "hello")
+    team.run("sync")
+    assert '"lessons": ["lessons/lock.md"]' in shared_text(origin)
+
+
 def test_what_the_remote_has_on_another_branch_or_in_its_history_is_named(team, origin, clone):
     team.lesson("quoted", ['it\'s "é"']).commit().git("push", "--quiet")
     other = clone()
