@@ -201,9 +201,11 @@ def repeat_on_the_branch(root: Path) -> None:
 
     git("init", "--quiet", "--bare", f"{root}.git")
     git("config", "remote.origin.url", f"{root}.git")
+    git("push", "--quiet", f"{root}.git", "main")
     subprocess.run([LIFECYCLE, "sync"], cwd=root, check=True, stdout=subprocess.DEVNULL)
     shutil.rmtree(root / "state")
     paths = git("ls-tree", "-r", "--name-only", "lesson-logs").decode().split()
+    paths = [path for path in paths if path.endswith(".jsonl")]
     files = {path: git("show", f"lesson-logs:{path}") for path in paths}
     # With no deltas, since real files are no near copies of each other.
     command = ["git", "fast-import", "--quiet", "--depth=0"]
@@ -279,6 +281,9 @@ def syncs(folder: Path) -> None:
             subprocess.run(["git", "init", "--quiet", "--bare", f"{scratch}/origin"], check=True)
             subprocess.run(
                 ["git", "config", "remote.origin.url", f"{scratch}/origin"], cwd=root, check=True
+            )
+            subprocess.run(
+                ["git", "push", "--quiet", f"{scratch}/origin", "main"], cwd=root, check=True
             )
             backlog = measure([LIFECYCLE, "sync"], root, 1)
             files = subprocess.check_output(
