@@ -27,7 +27,6 @@ _SETTLING_SECONDS = 1  # Claude Code writes a transcript's last rows after it sa
 @click.option("--regrade", is_flag=True, help="Also judge again those that have been judged.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be sent. JSON has the prompts.")
 @click.option("--background", is_flag=True, hidden=True)
-@click.option("--ungraded", hidden=True)
 @format_option()
 @repo_option
 def judge(
@@ -35,7 +34,6 @@ def judge(
     regrade: bool,
     dry_run: bool,
     background: bool,
-    ungraded: str | None,
     form: str,
     root: str,
 ) -> None:
@@ -43,7 +41,7 @@ def judge(
 
     ID is a session's id, the start of one, or a gptme conversation's name. Default: all that wait.
     """
-    from lifecycle.recorder.ending import grade_session
+    from lifecycle.recorder.grader import grade_those_left
     from lifecycle.recorder.judge.budget import spent_today
     from lifecycle.recorder.judge.run import lock_file
     from lifecycle.render.judge_view import Account, judge_data, judge_view
@@ -51,9 +49,9 @@ def judge(
     from lifecycle.workspace.disk import locked
 
     config = load_config(root)
+    if not dry_run:
+        grade_those_left(root, config)
     if background:
-        if ungraded:
-            grade_session(root, ungraded)
         _after_a_session(root, config)
         return
     judging = _judging(root, config, is_asked=True)

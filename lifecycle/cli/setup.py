@@ -7,8 +7,11 @@ import click
 
 from lifecycle.cli.options import repo_option
 from lifecycle.cli.output import progress, say, show
+from lifecycle.errors import LifecycleError
 from lifecycle.text import count, quotes
 
+_APPROVED = "You have approved what runs and where logs go, until a command or the remote changes."
+_NOT_APPROVED = "This was a dry run, so nothing was approved."
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 
@@ -19,22 +22,27 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 @repo_option
 def init(replace: bool, action: str | None, dry_run: bool, root: str) -> None:
     """Set up the config, the workflow and the hooks."""
+    from lifecycle.recorder import consent, opt_outs
     from lifecycle.render.diffs import diff
     from lifecycle.render.document import Diff, paragraphs
     from lifecycle.setup import approval, changes
     from lifecycle.setup.init import plan_setup
-    from lifecycle.workspace.config import load_config
 
     if action and not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", action):
         raise click.BadParameter("write it as OWNER/REPO@COMMIT.", param_hint="--action")
     setup, terms = plan_setup(root, replace=replace, action=action)
+    summary = "Already set up: nothing changed."
+    if terms != consent.approved_terms(root):
+        summary = "No file needs a change."
+        setup.notes.append(_NOT_APPROVED if dry_run else _APPROVED)
+    if opt_outs.is_off(root):
+        setup.notes.append("`lifecycle off` still holds here. `lifecycle on` ends it.")
     if not dry_run:
         changes.install(root, setup)
-        approval.turn_on(root, load_config(root), terms)
+        approval.approve(root, terms)
     shared = [edit for edit in setup.edits if edit.path not in setup.local_files]
     # With no context, since a neighbouring line of an agent's settings may hold a key.
     diffs = [Diff(diff(edit, context=0)) for edit in shared]
-    summary = "Already set up: nothing changed."
     if setup.edits:
         summary = f"{'Would change' if dry_run else 'Changed'} {count(len(setup.edits), 'file')}."
     show([*diffs, *paragraphs(summary, *setup.notes)])
@@ -45,22 +53,23 @@ def init(replace: bool, action: str | None, dry_run: bool, root: str) -> None:
 @repo_option
 def on(dry_run: bool, root: str) -> None:
     """Approve this repository's judge, grader and remote, for yourself. It ends `off`."""
-    from lifecycle.recorder.consent import terms_of
+    from lifecycle.recorder import consent, opt_outs
     from lifecycle.render.document import paragraphs
     from lifecycle.setup import approval, changes
-    from lifecycle.workspace.config import load_config
+    from lifecycle.workspace.config import is_set_up, load_config
 
-    config = load_config(root)
-    terms = terms_of(root, config.recorder)
+    terms = consent.terms_of(root, load_config(root).recorder)
     setup = approval.plan_approval(root, terms)
-    outcome = "Nothing was approved. `lifecycle on` approves this."
+    if not dry_run and opt_outs.is_off(root):
+        approval.turn_on(root)
+        say("`lifecycle off` has ended.")
+    if not is_set_up(root):
+        say("There is nothing to approve here. Run this in the workspace, or run `lifecycle init`.")
+        return
     if not dry_run:
         changes.install(root, setup)
-        approval.turn_on(root, config, terms)
-        outcome = (
-            "You have approved this, until a command or the remote changes, or `lifecycle off`."
-        )
-    show(paragraphs(*setup.notes, outcome))
+        approval.approve(root, terms)
+    show(paragraphs(*setup.notes, _NOT_APPROVED if dry_run else _APPROVED))
 
 
 @click.command()
@@ -69,7 +78,11 @@ def off(root: str) -> None:
     """Keep your sessions private in every worktree. They get every lesson."""
     from lifecycle.recorder import opt_outs
     from lifecycle.render.document import paragraphs
+    from lifecycle.workspace.config import is_set_up
+    from lifecycle.workspace.places import repository_of
 
+    if not (repository_of(root) or is_set_up(root)):
+        raise LifecycleError("This is no repository, so nothing was turned off. Run it in one.")
     opt_outs.turn_off(root)
     outcome = (
         "Until `lifecycle on`, your sessions in this clone get every lesson, and are never logged, "

@@ -40,6 +40,8 @@ _PROVIDER = re.compile(
 )
 _DEFAULTS = ("", "0", "false", "https://api.anthropic.com")
 
+_AROUND_OURS = frozenset(["lifecycle", "uvx", "cd", "command", "echo", "true"])
+
 SUBAGENT_TOOLS = ("Agent", "Task")
 HOOKS = (
     Wanted("SessionStart", seconds=10),
@@ -117,7 +119,7 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     # Claude Code runs a command once, however many files have it. So the owner's spelling of ours
     # is used in all.
     commands = [hook.command for file in files for hook in file.hooks() if is_ours(hook.command)]
-    command = next((command for command in commands if command not in FORMER_COMMANDS), COMMAND)
+    command = next(filter(_is_a_spelling_of_ours, commands), COMMAND)
     for file in (shared, local):
         for hook in _injectors(file):
             if replace:
@@ -139,6 +141,13 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     if has_injector and not replace:
         edits += contrib_hook.missing_manifest(root)
     return Installation(edits, notes, [LOCAL])
+
+
+def _is_a_spelling_of_ours(command: str) -> bool:
+    """One that runs something else too must not be copied to every event."""
+    from lifecycle.harnesses.shell_steps import programs
+
+    return command not in FORMER_COMMANDS and _AROUND_OURS.issuperset(programs(command))
 
 
 def install_locally(root: str) -> Installation:

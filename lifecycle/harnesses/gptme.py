@@ -111,13 +111,13 @@ def judge_of(root: str, transcript: str, provider: str) -> Command:
 
 
 def check(root: str, config: Config) -> Iterator[Check]:
-    from lifecycle.workspace.config import read_toml
+    from lifecycle.workspace import config as settings
 
     plugins = _settings(root).get("plugins")
     enabled = plugins.get("enabled") if isinstance(plugins, dict) else None
     if not config.recorder.gptme_plugin:
         yield Check(NAME, "ok", "`recorder.gptme_plugin` is off, so its sessions are not recorded.")
-    elif "lifecycle" not in read_toml(root, places.CONFIG):
+    elif not settings.is_set_up(root):
         yield Check(
             NAME,
             "fail",

@@ -40,6 +40,11 @@ def is_ours(command: str) -> bool:
     return "lifecycle" in command and bool(re.search(r"\blifecycle[\"']? hook\b", command))
 
 
+def is_as_we_write_it(command: str) -> bool:
+    """For any agent. Another spelling is its owner's, and may do more than run us."""
+    return re.sub(r" --agent \w+", "", command) in (COMMAND, *FORMER_COMMANDS)
+
+
 class HookSettings:
     def __init__(self, name: str, text: str | None) -> None:
         """Raises LifecycleError for a text that the agent would refuse too."""
@@ -86,7 +91,7 @@ class HookSettings:
 
     def without_ours(self) -> str | None:
         """The text that is left once our hooks are removed. None if they were all that it had."""
-        ours = [hook for hook in self.hooks() if is_ours(hook.command)]
+        ours = [hook for hook in self.hooks() if is_as_we_write_it(hook.command)]
         if not ours:
             return self.rendered()
         for hook in ours:

@@ -6,7 +6,7 @@ The approval lies in git's folder, so no clone or pull brings one along.
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
@@ -15,9 +15,11 @@ from lifecycle.recorder.index import Index
 from lifecycle.recorder.opt_outs import is_off
 from lifecycle.text import without_passwords
 from lifecycle.workspace.disk import replace_file
-from lifecycle.workspace.places import private_path, within
+from lifecycle.workspace.places import private_path, repository_of, within
 
 _WORD = re.compile(r"""[^\s'"`;|&<>=()]+""")  # of a command, or of a script quoted in one
+_PATH_FROM_ANYWHERE = re.compile(r"(?:\$\{?\w+\}?/|\.{0,2}/)*(\w[\w./-]*)")
+_MODULE = re.compile(r"\s-m\s*(\w[\w.]*)")  # as Python is given one
 _OFF = "`lifecycle off` holds in this clone"
 _NEW_REMOTE = "`origin` is not the remote that you approved"
 
@@ -105,7 +107,7 @@ def _what_changed(approved: Terms, now: Terms) -> str:
 
 def notice(index: Index) -> str:
     """The line that tells a person, and not the model, that their approval is awaited."""
-    if is_off(index.root) or not index.settings.is_configured:
+    if is_off(index.root):
         return ""
     why = obstacle(index.root, index.settings)
     return why and f"lifecycle: nothing is judged, graded or pushed, as {why}. Run `lifecycle on`."
@@ -140,21 +142,32 @@ def _remote(root: str) -> list[str]:
 
 def _scripts(root: str, commands: list[str]) -> dict[str, str]:
     """A pull can change what `python grade.py` does, and leave the command as it was."""
-    import shlex
-
     from lifecycle.workspace import git
 
-    words: set[str] = set()
-    for command in commands:
-        words.update(_WORD.findall(command), shlex.split(command))
-    paths = [os.path.normpath(os.path.join(root, word)) for word in sorted(words)]
-    paths = [path for path in paths if os.path.isfile(path)]
-    paths += map(os.path.realpath, paths.copy())
-    own = [f":(literal){path}" for path in paths if within(path, root)]
-    if not own:
+    pathspecs = [pathspec for command in commands for pathspec in _pathspecs(root, command)]
+    if not pathspecs:
         return {}
-    tracked = git.ask_list(root, "ls-files", "--recurse-submodules", "-z", "--", *own)
-    return {path: git.require(root, "hash-object", "--", path) for path in tracked}
+    tracked = git.ask_list(root, "ls-files", "--recurse-submodules", "-z", "--", *pathspecs)
+    files = [path for path in tracked if os.path.isfile(os.path.join(root, path))]
+    return {path: git.require(root, "hash-object", "--", path) for path in files}
+
+
+def _pathspecs(root: str, command: str) -> Iterator[str]:
+    """For the files that it may name. It can change its folder, so a file's name counts in any."""
+    import shlex
+
+    top = repository_of(root) or root
+    for word in sorted({*_WORD.findall(command), *shlex.split(command)}):
+        written = os.path.normpath(os.path.join(root, word))
+        for path in (written, os.path.realpath(written)):
+            if os.path.isfile(path) and within(path, top):
+                yield f":(literal){path}"
+        ending = _PATH_FROM_ANYWHERE.fullmatch(word)
+        if ending and not os.path.isfile(written) and re.search("[./]", word):
+            yield f":(top,glob)**/{ending[1]}"
+    for module in _MODULE.findall(command):
+        path = module.replace(".", "/")
+        yield from (f":(top,glob)**/{path}.py", f":(top,glob)**/{path}/*.py")
 
 
 def _file(root: str) -> str:

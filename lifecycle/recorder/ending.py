@@ -9,7 +9,7 @@ import sys
 from lifecycle.recorder.experiment import joining
 from lifecycle.recorder.faults import noting_faults
 from lifecycle.recorder.index import Index
-from lifecycle.recorder.session import Memory, Session, recall
+from lifecycle.recorder.session import Memory, Session, leave_ungraded, ungraded_sessions
 
 
 def end_session(index: Index, session: Session) -> None:
@@ -26,14 +26,9 @@ def end_session_at_once(index: Index, session: Session) -> None:
     memory = _note_end(index, session)
     if memory is None:
         return
-    ungraded = session.id if index.settings.grader_command and memory.is_logged else ""
-    _leave_the_rest(index, memory, ungraded=ungraded)
-
-
-def grade_session(root: str, session_id: str) -> None:
-    """One that `end_session_at_once` has left for the background."""
-    memory = recall(root, session_id) or Memory()
-    _grade(root, Session(session_id, memory.harness, transcript=memory.transcript), memory)
+    if index.settings.grader_command and memory.is_logged:
+        leave_ungraded(index.root, session.id)
+    _leave_the_rest(index, memory)
 
 
 def _note_end(index: Index, session: Session) -> Memory | None:
@@ -47,23 +42,23 @@ def _note_end(index: Index, session: Session) -> Memory | None:
 
 
 def _grade(root: str, session: Session, memory: Memory) -> None:
-    from lifecycle.recorder.grader import run_grader
+    from lifecycle.recorder.grader import grade_if_approved
 
     with noting_faults(root):
-        run_grader(root, session, memory)
+        grade_if_approved(root, session, memory)
 
 
-def _leave_the_rest(index: Index, memory: Memory, *, ungraded: str = "") -> None:
-    if memory.transcript or ungraded:  # it syncs when it is done
-        _in_background(index.root, "judge", f"--ungraded={ungraded}")
+def _leave_the_rest(index: Index, memory: Memory) -> None:
+    if memory.transcript or ungraded_sessions(index.root):  # it syncs when it is done
+        _in_background(index.root, "judge")
     elif index.settings.sync:
         _in_background(index.root, "sync")
 
 
-def _in_background(root: str, *arguments: str) -> None:
+def _in_background(root: str, command: str) -> None:
     # -P keeps a folder named `lifecycle` in the repository from being imported in our place.
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "lifecycle", *arguments, "--background", "--repo", root],
+        [sys.executable, "-P", "-m", "lifecycle", command, "--background", "--repo", root],
         cwd=root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

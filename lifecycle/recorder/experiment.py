@@ -47,6 +47,10 @@ class Experiment:
         if opt_outs.is_off(root) or opt_outs.is_marked(root, session, "private"):
             self._keep_private()
             return
+        if not settings.is_configured:
+            # Where it once was, we were uninstalled, or this branch does not say what is protected.
+            self.memory.flips_coins &= consent.approved_terms(root) is None
+            return
         if not settings.judge_command:
             opt_outs.mark(root, session, "unjudged")
         approved = None if settings.sync else consent.approved_terms(root)
@@ -56,12 +60,14 @@ class Experiment:
     def go_on_from(self, parent: str) -> None:
         """For a context that was filled out of our sight. `parent` is empty if it is unknown.
 
-        It may hold any lesson, so a coin is no evidence. It may also hold a private session.
+        It may hold any lesson, so a coin is no evidence. It may also hold a private session,
+        which is taken for granted if the parent is unknown and the clone has any.
         """
         root = self.index.root
         self.memory.flips_coins = False
         for opt_out in opt_outs.OPT_OUTS:
-            if parent and opt_outs.is_marked(root, parent, opt_out):
+            sessions = opt_outs.marked(root, opt_out)
+            if sessions and (not parent or public_id(parent) in sessions):
                 opt_outs.mark(root, self.session.id, opt_out)
         inherited = recall(root, parent) if parent else None
         if inherited:

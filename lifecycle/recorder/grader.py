@@ -5,13 +5,20 @@ import os
 import shlex
 
 from lifecycle.errors import LifecycleError
-from lifecycle.recorder import consent
+from lifecycle.recorder import consent, opt_outs
+from lifecycle.recorder.faults import noting_faults
 from lifecycle.recorder.grading import Grade, store_grade
 from lifecycle.recorder.judge.rules import Rules
-from lifecycle.recorder.opt_outs import OFF_SWITCH
-from lifecycle.recorder.session import Memory, Session
+from lifecycle.recorder.session import (
+    Memory,
+    Session,
+    leave_ungraded,
+    recall,
+    take_ungraded,
+    ungraded_sessions,
+)
 from lifecycle.workspace.checks import parse_checks, parse_usage
-from lifecycle.workspace.config import load_config
+from lifecycle.workspace.config import Config, load_config
 from lifecycle.workspace.metrics import GRADE
 from lifecycle.workspace.processes import run_within
 from lifecycle.workspace.records import COMMAND
@@ -20,10 +27,31 @@ GRADER_SECONDS = 50  # within the minute that `init` gives the hook at a session
 _QUOTED_CHARACTERS = 300
 
 
-def run_grader(root: str, session: Session, memory: Memory) -> None:
+def grade_if_approved(root: str, session: Session, memory: Memory) -> None:
     config = load_config(root)
-    if not config.recorder.grader_command or consent.obstacle(root, config.recorder):
+    if consent.obstacle(root, config.recorder):
+        leave_ungraded(root, session.id)
+    elif config.recorder.grader_command:
+        _run_grader(root, config, session, memory)
+
+
+def grade_those_left(root: str, config: Config) -> None:
+    """A grader's fault is noted for `doctor`, and that session is not tried again."""
+    if not config.recorder.grader_command:
         return
+    for session in ungraded_sessions(root):
+        if consent.obstacle(root, config.recorder):
+            return
+        if take_ungraded(root, session) and not opt_outs.is_marked(root, session, "private"):
+            with noting_faults(root):
+                memory = recall(root, session) or Memory()
+                as_it_ran = Session(
+                    memory.name or session, memory.harness, transcript=memory.transcript
+                )
+                _run_grader(root, config, as_it_ran, memory)
+
+
+def _run_grader(root: str, config: Config, session: Session, memory: Memory) -> None:
     rules = Rules(root, config)
     question = {
         "session_id": session.id,
@@ -33,7 +61,7 @@ def run_grader(root: str, session: Session, memory: Memory) -> None:
     settings = {
         "LIFECYCLE_SESSION": session.id,
         "LIFECYCLE_TRANSCRIPT": session.transcript,
-        OFF_SWITCH: "off",  # a grader that asks an agent must not set off a grader of its own
+        opt_outs.OFF_SWITCH: "off",  # or one that asks an agent would set off a grader of its own
     }
     command = shlex.split(config.recorder.grader_command)
     stdin = json.dumps(question).encode()

@@ -6,7 +6,7 @@ from functools import cache
 
 from lifecycle.recorder.index import Contents, Entry, Native, Settings, Stamp, Wording, stamp
 from lifecycle.workspace import places
-from lifecycle.workspace.config import Config, Recorder, load_config, read_toml
+from lifecycle.workspace.config import Config, Recorder, is_set_up, load_config
 from lifecycle.workspace.files import read_if_present
 from lifecycle.workspace.globs import path_expressions
 from lifecycle.workspace.history import read_history
@@ -39,9 +39,7 @@ def build(root: str) -> tuple[str, str]:
     private = ignored_lessons(root, library)
     contents = Contents(
         stamps={path: _settled_stamp(root, path, started) for path in watched},
-        settings=_settings(
-            config, manifest, is_configured="lifecycle" in read_toml(root, places.CONFIG)
-        ),
+        settings=_settings(config, manifest, is_configured=is_set_up(root)),
         lessons=_entries(library, config, manifest, load_weights(root), private),
         bundles=parse_bundles(read_if_present(root, places.BUNDLES)) if config.bundles else {},
         natives=_natives(library, config, manifest, private),
@@ -51,7 +49,7 @@ def build(root: str) -> tuple[str, str]:
 
 def build_without_settings(root: str) -> tuple[str, str]:
     """Nobody knows which lessons are protected, so every lesson in the usual folders is shown."""
-    config = Config(recorder=Recorder(epsilon=0))
+    config = Config(recorder=Recorder(epsilon=0, judge="none"))
     library = load_library(root, config)
     manifest = Manifest(config.manifest)
     settings = _settings(config, manifest, is_configured=False)

@@ -4,22 +4,24 @@ The hook imports this on every call: keep it light.
 """
 
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal
 
-from lifecycle.workspace.disk import replace_file
+from lifecycle.workspace.disk import append_lines, replace_file
 from lifecycle.workspace.places import private_path, repository_of
 from lifecycle.workspace.session_ids import public_id
 
 OFF_SWITCH = "LIFECYCLE_RECORDER"
 _MEANS_OFF = ("off", "0", "false", "no")
+_PERIODS = "off-periods"
 
 # A setting may be a local edit that is gone tomorrow, so each session is marked while it runs.
 OptOut = Literal[
     "private",  # the recorder was off: it is never logged, judged or shared
     "unjudged",  # there was no judge: only a person who names it has it judged
-    "unsynced",  # pushing was approved, and switched off: only `lifecycle sync` shares it
+    "unsynced",  # pushing was approved, and switched off: it is shared only on request
 ]
 OPT_OUTS: tuple[OptOut, ...] = ("private", "unjudged", "unsynced")
 
@@ -47,8 +49,17 @@ def turn_off(root: str) -> None:
 
 
 def turn_on(root: str) -> None:
-    with suppress(FileNotFoundError):
+    since = off_since(root)
+    if since is not None:
+        append_lines(_for_the_clone(root, _PERIODS), f"{since} {time.time()}\n".encode())
         os.unlink(_off_file(root))
+
+
+def past_periods(root: str) -> list[tuple[float, float]]:
+    """When each `lifecycle off` began and ended."""
+    with suppress(FileNotFoundError), open(_for_the_clone(root, _PERIODS), "rb") as file:
+        return [(float(since), float(until)) for since, until in map(bytes.split, file)]
+    return []
 
 
 def mark(root: str, session: str, opt_out: OptOut) -> None:
@@ -56,8 +67,8 @@ def mark(root: str, session: str, opt_out: OptOut) -> None:
         replace_file(_mark_file(root, session, opt_out), b"")
 
 
-def unmark(root: str, session: str, opt_out: OptOut) -> None:
-    with suppress(FileNotFoundError):
+def unmark_all(root: str, opt_out: OptOut) -> None:
+    for session in marked(root, opt_out):
         os.unlink(_mark_file(root, session, opt_out))
 
 

@@ -15,6 +15,7 @@ from lifecycle.workspace.session_ids import public_id
 
 MAIN_AGENT = ""  # the context that is no subagent's
 JUDGED = "judged"  # the folder of the judge's notes, which are kept as long as memories are
+_UNGRADED = "ungraded"
 OWN_CATEGORY_VARIABLE = "LIFECYCLE_CATEGORY"
 _CATEGORY_VARIABLES = (
     OWN_CATEGORY_VARIABLE,
@@ -152,8 +153,28 @@ def remembered_sessions(root: str) -> list[str]:
     return []
 
 
+def leave_ungraded(root: str, session: str) -> None:
+    """For the grader's next run."""
+    replace_file(private_path(root, f"{_UNGRADED}/{public_id(session)}"), b"")
+
+
+def ungraded_sessions(root: str) -> list[str]:
+    with suppress(FileNotFoundError):
+        names = os.listdir(private_path(root, _UNGRADED))
+        return sorted(name for name in names if not name.startswith("."))
+    return []
+
+
+def take_ungraded(root: str, session: str) -> bool:
+    """False if another process was first."""
+    with suppress(FileNotFoundError):
+        os.unlink(private_path(root, f"{_UNGRADED}/{session}"))
+        return True
+    return False
+
+
 def forget_old_sessions(root: str) -> None:
-    for folder in ("sessions", "subagents", JUDGED):
+    for folder in ("sessions", "subagents", JUDGED, _UNGRADED):
         with suppress(FileNotFoundError), os.scandir(private_path(root, folder)) as entries:
             for entry in entries:
                 if entry.stat().st_mtime < time.time() - _SECONDS_REMEMBERED:

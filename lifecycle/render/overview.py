@@ -62,8 +62,8 @@ def next_step(situation: Situation) -> str:
         )
     elif not logs.graded:
         step = (
-            "No session has a grade, and commits do not count as one. Set `recorder.judge` or "
-            "`recorder.grader`, or use `lifecycle grade`."
+            "No session has a grade, and commits do not count as one. `lifecycle init` sets up a "
+            "judge, for `lifecycle judge`. Or set `recorder.grader`, or use `lifecycle grade`."
         )
     elif logs.matches and not logs.coins:
         step = (

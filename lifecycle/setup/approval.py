@@ -11,10 +11,10 @@ from lifecycle.recorder.consent import Terms
 from lifecycle.recorder.judge import budget, digest
 from lifecycle.recorder.judge.backlog import finished_sessions
 from lifecycle.setup.changes import Setup
-from lifecycle.sharing.gather import sessions_logged_since
+from lifecycle.sharing.sync import note_what_was_pushed
 from lifecycle.text import count, quote, quotes
 from lifecycle.workspace import log_branch
-from lifecycle.workspace.config import AUTO, Config
+from lifecycle.workspace.config import AUTO
 
 _PROMPTS_IN_A_SESSION = 2
 _ANSWER_TOKENS = 1000  # by judgement
@@ -29,13 +29,17 @@ def plan_approval(root: str, terms: Terms) -> Setup:
     return setup
 
 
-def turn_on(root: str, config: Config, terms: Terms) -> None:
+def approve(root: str, terms: Terms) -> None:
+    """The logs that are pushed by now are noted, so that no purge or move counts them as new."""
+    note_what_was_pushed(root)
+    consent.approve(root, terms)
+
+
+def turn_on(root: str) -> None:
     """The sessions of the time that it was off stay private, even those that no hook saw."""
     since = opt_outs.off_since(root)
-    if since is not None:
-        for session in [*changed_since(root, since), *sessions_logged_since(root, config, since)]:
-            opt_outs.mark(root, session, "private")
-    consent.approve(root, terms)
+    for session in [] if since is None else changed_since(root, since):
+        opt_outs.mark(root, session, "private")
     opt_outs.turn_on(root)
 
 

@@ -2,13 +2,14 @@
 
 import os
 
+from lifecycle.harnesses import copilot
 from lifecycle.harnesses.interface import Removal
 from lifecycle.harnesses.registry import HARNESSES
 from lifecycle.setup import workflow
 from lifecycle.setup.changes import Setup, as_it_was
 from lifecycle.setup.config_file import without_settings
 from lifecycle.text import quote
-from lifecycle.workspace import log_branch, places
+from lifecycle.workspace import git, log_branch, places
 from lifecycle.workspace.config import read_toml
 from lifecycle.workspace.edits import FileEdit, current_text
 from lifecycle.workspace.policy import empty_manifest
@@ -24,6 +25,8 @@ def plan_removal(root: str) -> Setup:
     }
     for harness in HARNESSES:
         removals |= harness.removals(root)
+    if _has_other_workspaces(root):
+        del removals[places.from_the_top(root, copilot.SETTINGS)]  # it serves them all
     setup = Setup()
     left = {}
     for path, removal in removals.items():
@@ -35,17 +38,22 @@ def plan_removal(root: str) -> Setup:
 
     found = workflow.find_workflow(root)
     if found and left.get(found[0], found[1]):
-        setup.notes.append(f"{quote(found[0])} has your own edits, so it stays, and runs the bot.")
+        setup.notes.append(f"{quote(found[0])} is not what `init` writes here, so it stays.")
     if "lifecycle" in (left[places.CONFIG] or ""):
         setup.notes.append(
-            "Your own settings stay in `config.toml`. While it has `[lifecycle]`, a gptme that "
-            "has this package still records."
+            "Your own settings stay in `config.toml`. While it has `[lifecycle]`, gptme's plugin "
+            "goes on, and so does a teammate's clone until they run `lifecycle uninstall`."
         )
     setup.notes.append(
         f"The logs stay, in `.git/lifecycle` and on the branch `{log_branch.NAME}`. Commit the "
-        "changes to remove the hooks for everybody."
+        "changes, so that your teammates get them."
     )
     return setup
+
+
+def _has_other_workspaces(root: str) -> bool:
+    others = (f":(top,glob)**/{places.CONFIG}", f":(exclude){places.CONFIG}")
+    return bool(git.ask(root, "grep", "--files-with-matches", "-F", "[lifecycle", "--", *others))
 
 
 def _without_us(root: str, path: str, text: str, removal: Removal) -> str | None:

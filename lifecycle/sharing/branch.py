@@ -36,9 +36,19 @@ _AUTHOR = git.identity("lesson-lifecycle", "lesson-lifecycle@noreply.invalid")
 
 
 def note_what_was_fetched(root: str) -> None:
-    """In a clone that has not synced yet, that is what the remote was last seen to have."""
-    if not git.commit_of(root, SEEN):
-        _set(root, SEEN, git.commit_of(root, TRACKING))
+    """In a clone that has not synced with this version, that stands for what was seen."""
+    if git.commit_of(root, SEEN):
+        return
+    # `origin` may since have been given another name.
+    fetched = git.ask_text(root, "rev-parse", f"--remotes=*/{log_branch.NAME}").split()
+    pushed = git.ask_text(root, "merge-base", LOCAL, *fetched) if fetched else ""
+    _set(root, SEEN, git.commit_of(root, TRACKING) or pushed)
+
+
+def push_address(root: str) -> str:
+    """Where to look at the remote, which is where pushes go if that has an address of its own."""
+    address = git.ask_text(root, "remote", "get-url", "--push", "origin")
+    return "origin" if address == git.ask_text(root, "remote", "get-url", "origin") else address
 
 
 def pack(root: str) -> int:
@@ -99,7 +109,7 @@ def push(root: str, remote: str, screen: Screen) -> bool:
             return True
         time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
         tried = remote
-        remote = log_branch.fetch(root)
+        remote = log_branch.fetch(root, address=push_address(root))
         if remote == tried:  # then it was no race
             break
     raise git.failure("push", answer.said)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from lifecycle.recorder import opt_outs
 from lifecycle.sharing import published
 from lifecycle.sharing.gather import EXPORTS
 from lifecycle.sharing.screen import Screen
@@ -37,6 +38,7 @@ def commit_logs(root: str, config: Config) -> int:
         "grades": config.grades_dir,
     }
     with locked(lock_file(root)):
+        opt_outs.unmark_all(root, "unsynced")
         stored = find_stored(root)
         tracked = git.tracked_files(root)
         screen = Screen(root, config, published.committed(repository_of(root) or root))

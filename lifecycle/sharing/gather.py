@@ -6,14 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from lifecycle.recorder import opt_outs
 from lifecycle.recorder.session import remembered_sessions
 from lifecycle.sharing.bookmarks import Bookmarks
 from lifecycle.sharing.privacy import Censor, Row
 from lifecycle.sharing.published import published_files
 from lifecycle.workspace import places, unsynced
 from lifecycle.workspace.config import Config
-from lifecycle.workspace.events import Dropout, Injection, Line, read_lines
-from lifecycle.workspace.files import LOG_LIMIT, LogFile, log_files, read_bytes, read_files
+from lifecycle.workspace.events import Dropout, Injection, read_lines
+from lifecycle.workspace.files import LOG_LIMIT, LogFile, log_files, read_bytes
 from lifecycle.workspace.joining import join
 from lifecycle.workspace.problems import Ledger
 from lifecycle.workspace.records import COLLECTED, Record, by_authority, read_records
@@ -35,15 +36,6 @@ def gather(root: str, config: Config, ledger: Ledger, sources: Sequence[str] = (
     return copier.collect_records(_record_files(sources or _usual_sources(root)))
 
 
-def sessions_logged_since(root: str, config: Config, moment: float) -> set[str]:
-    """By other tools on this machine, as their logs spell them."""
-    shared = published_files(root, config)
-    paths = [*log_files(root, config.dropout_dir), *log_files(root, config.trajectory_dir)]
-    files = read_files(root, [path for path in paths if path not in shared])
-    lines = read_lines(files, Line, Ledger())
-    return {str(line.session_id) for line in lines if float(line.ts) >= moment}
-
-
 class _Copier:
     def __init__(self, root: str, config: Config, ledger: Ledger) -> None:
         self.root = root
@@ -51,6 +43,7 @@ class _Copier:
         self.ledger = ledger
         self.bookmarks = Bookmarks(root)
         self.censor = Censor(root, config)
+        self._off_periods = opt_outs.past_periods(root)
 
     def copy_log(self, kind: Kind, folder: str, form: type[Dropout] | type[Injection]) -> None:
         rows = []
@@ -59,6 +52,7 @@ class _Copier:
             for line in lines:
                 self.bookmarks.sessions.add(str(line.session_id))
                 if file.name not in self._already_shared:
+                    self._heed_off(str(line.session_id), float(line.ts))
                     rows.append(self.censor.line(line))
             if len(rows) > _ROWS_AT_ONCE:
                 unsynced.append(self.root, kind, rows)
@@ -77,7 +71,7 @@ class _Copier:
             by_session = list(join(records, self._logged, Ledger()).items())
         else:
             by_session = [(public_id(record.id), record) for record in records]
-        self._store("grades", self.censor.grades(by_session))
+        self._store("grades", self._grades(by_session))
 
     def collect_records(self, paths: list[str]) -> int:
         files = []
@@ -95,10 +89,18 @@ class _Copier:
             if session in logged or self._is_from_here(record):
                 record.grader = COLLECTED
                 ours.append((session, record))
-        self._store(
-            "grades", [row | {"stored_at": time.time()} for row in self.censor.grades(ours)]
-        )
+        self._store("grades", [row | {"stored_at": time.time()} for row in self._grades(ours)])
         return len(ours)
+
+    def _grades(self, records: list[tuple[str, Record]]) -> list[Row]:
+        for session, record in records:
+            self._heed_off(session, record.time or 0)
+        return self.censor.grades(records)
+
+    def _heed_off(self, session: str, moment: float) -> None:
+        """Another tool logs a session whether or not we are off. Its times may be whole seconds."""
+        if any(int(since) <= moment <= until for since, until in self._off_periods):
+            opt_outs.mark(self.root, session, "private")
 
     def _store(self, kind: Kind, rows: list[Row]) -> None:
         """In this order, a crash repeats rows, which `sync` drops, and loses none."""

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from lifecycle.text import folded
 from lifecycle.workspace import git, log_branch
 from lifecycle.workspace.config import Config
+from lifecycle.workspace.places import within
 
 _FETCHED_BASE = "refs/lifecycle/base"  # kept, so that the next fetch brings only what is new
 
@@ -34,6 +35,11 @@ class Published:
 
     def has(self, path: str) -> bool:
         return self._lists(path) or any(self._files_behind(path))
+
+    def has_folder(self, folder: str) -> bool:
+        if any(within(path, folder) for path in self.on_base):
+            return True
+        return any(within(path, folded(folder)) for path in self._in_history(folder))
 
     def has_phrase(self, path: str, phrase: str) -> bool:
         """Whether any version of the file holds it, however that quotes or wraps it."""
@@ -92,12 +98,12 @@ class Published:
         return Published(folder, git.present(folder, [pinned, *upstream]))
 
 
-def on_remote(top: str, config: Config, tips: Mapping[str, str]) -> Published:
+def on_remote(top: str, config: Config, address: str, tips: Mapping[str, str]) -> Published:
     """By what the remote has just listed, since `origin/main` may be another remote's."""
     names = ["HEAD" if name == "HEAD" else f"refs/heads/{name}" for name in _base_names(config)]
     base = [name for name in names if name in tips][:1]
     if base and not git.commit_of(top, tips[base[0]]):
-        wanted = (*log_branch.QUIET_FETCH, "origin", f"{base[0]}:{_FETCHED_BASE}")
+        wanted = (*log_branch.QUIET_FETCH, address, f"{base[0]}:{_FETCHED_BASE}")
         git.require(top, "fetch", *wanted, seconds=log_branch.NETWORK_SECONDS)
     commits = [tips[name] for name in [*base, *tips] if name != log_branch.HEAD]
     return Published(top, git.present(top, commits))

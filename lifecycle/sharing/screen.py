@@ -49,6 +49,9 @@ class Screen:
         held: Lines = defaultdict(list)
         for folder, candidates in lines.items():
             workspace = posixpath.dirname(folder)
+            if workspace and not self.published.has_folder(workspace):
+                held[folder] = candidates
+                continue
             for line in candidates:
                 now, later = self._split_line(line, workspace)
                 if now:
@@ -89,13 +92,17 @@ class Screen:
         if "checks" in row:
             public["checks"] = {path: item for path, item in row["checks"].items() if has(path)}
             rest["checks"] = {path: item for path, item in row["checks"].items() if not has(path)}
-        if "journal_path" in row and not has(split_journal_path(row["journal_path"])[0]):
+        if "journal_path" in row and not self._has_journal(row["journal_path"], workspace):
             rest["journal_path"] = public.pop("journal_path")
         if "lessons" in row.get("bundle", ()):
             members = list(filter(has, row["bundle"]["lessons"]))
             public["bundle"] = row["bundle"] | {"lessons": members}
         public |= {name: self._masked(row[name]) for name in _LABELS if row.get(name)}
         return public, rest
+
+    def _has_journal(self, logged: str, workspace: str) -> bool:
+        path, heading = split_journal_path(posixpath.join(workspace, logged))
+        return self._has_phrase(path, heading) if heading else self._has(path)
 
     def _public_mention(self, mention: Row, workspace: str) -> Row:
         """Without the keywords that were only ever in a local edit of its lesson."""

@@ -36,8 +36,7 @@ def sync_on_request(root: str, config: Config, ledger: Ledger, *, restore: bool)
     with locked(lock_file(root)):
         consent.require_on(root)
         consent.require_the_approved_remote(root)
-        for session in opt_outs.marked(root, "unsynced"):
-            opt_outs.unmark(root, session, "unsynced")
+        opt_outs.unmark_all(root, "unsynced")
         return _sync_and_note_failure(root, config, ledger, restore=restore)
 
 
@@ -57,6 +56,12 @@ def sync_unless_queued(root: str, config: Config) -> None:
 def _sync_unasked(root: str, config: Config) -> None:
     if config.recorder.sync and not consent.obstacle(root, config.recorder):
         _sync_and_note_failure(root, config, Ledger(), restore=False)
+
+
+def note_what_was_pushed(root: str) -> None:
+    if repository_of(root):
+        with locked(lock_file(root)):
+            branch.note_what_was_fetched(root)
 
 
 def has_remote(root: str) -> bool:
@@ -135,16 +140,17 @@ def _sync(root: str, config: Config, ledger: Ledger, *, restore: bool) -> Synced
 
 
 def _sync_with_the_remote(root: str, config: Config, ledger: Ledger, *, restore: bool) -> Synced:
-    tips = log_branch.remote_tips(root)
-    published = on_remote(_top(root), config, tips)
+    address = branch.push_address(root)
+    tips = log_branch.remote_tips(root, address)
+    published = on_remote(_top(root), config, address, tips)
     with _as_a_warning(ledger):
         count_phrases(root, config, published.base)
     packed = branch.pack(root)
     screen = Screen(root, config, published)
-    pushed = branch.push(root, log_branch.fetch_listed(root, tips), screen)
+    pushed = branch.push(root, log_branch.fetch_listed(root, address, tips), screen)
     if restore:
         branch.take_back_dropped(root)
-        pushed |= branch.push(root, log_branch.fetch(root), screen)
+        pushed |= branch.push(root, log_branch.fetch(root, address=address), screen)
     return Synced(packed, has_remote=True, pushed=pushed)
 
 

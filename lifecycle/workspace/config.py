@@ -23,6 +23,7 @@ Settings = TypeVar("Settings", bound=Struct)
 _OWN_PATHS = ("dropout_dir", "trajectory_dir", "grades_dir", "manifest")
 
 AUTO = "auto"
+_NOT_SET_UP = {"recorder": {"judge": "none"}}  # such a repository proposes nothing to run
 # Up to version 0.5, `init` wrote one agent's CLI for the judge of all. No team chose that.
 _PICKED_BY_INIT = (
     "claude --print --model haiku --safe-mode --tools '' --no-session-persistence "
@@ -124,7 +125,7 @@ def read_toml(root: str, path: str) -> dict[str, Any]:
 
 
 def load_config(root: str) -> Config:
-    table = read_toml(root, places.CONFIG).get("lifecycle", {})
+    table = read_toml(root, places.CONFIG).get("lifecycle", _NOT_SET_UP)
     config = _convert(root, places.CONFIG, table, Config)
     gptmes_path = places.gptme_config(root) or places.GPTME_CONFIG
     gptme = _convert(root, gptmes_path, read_toml(root, gptmes_path), _Gptme)
@@ -140,6 +141,10 @@ def load_config(root: str) -> Config:
         always_loaded=config.always_loaded + prompt_files,
         **paths,
     )
+
+
+def is_set_up(root: str) -> bool:
+    return "lifecycle" in read_toml(root, places.CONFIG)
 
 
 def require_known_actions(root: str, config: Config, known: Collection[str]) -> None:

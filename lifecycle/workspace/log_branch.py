@@ -36,25 +36,27 @@ class Blob(NamedTuple):
     size: int
 
 
-def remote_tips(root: str, env: git.Environment | None = None) -> dict[str, str]:
+def remote_tips(root: str, address: str, env: git.Environment | None = None) -> dict[str, str]:
     """The commit of each of the remote's branches and of its HEAD, by the ref's full name."""
-    command = ("ls-remote", "origin", "HEAD", "refs/heads/*")
+    command = ("ls-remote", address, "HEAD", "refs/heads/*")
     listing = git.require(root, *command, env=env, seconds=NETWORK_SECONDS)
     return {ref: commit for commit, ref in map(str.split, listing.splitlines())}
 
 
-def fetch(root: str, env: git.Environment | None = None) -> str:
+def fetch(root: str, env: git.Environment | None = None, *, address: str = "origin") -> str:
     """Returns the remote's tip, or nothing if the remote has no such branch."""
-    return fetch_listed(root, remote_tips(root, env), env)
+    return fetch_listed(root, address, remote_tips(root, address, env), env)
 
 
-def fetch_listed(root: str, tips: dict[str, str], env: git.Environment | None = None) -> str:
+def fetch_listed(
+    root: str, address: str, tips: dict[str, str], env: git.Environment | None = None
+) -> str:
     tip = tips.get(HEAD, "")
     if not tip:
         git.run(root, "update-ref", "-d", TRACKING)
         return ""
     if not git.commit_of(root, tip):
-        git.require(root, "fetch", *QUIET_FETCH, "origin", HEAD, env=env, seconds=NETWORK_SECONDS)
+        git.require(root, "fetch", *QUIET_FETCH, address, HEAD, env=env, seconds=NETWORK_SECONDS)
     git.run(root, "update-ref", TRACKING, tip)
     return tip
 

@@ -8,9 +8,9 @@ import pytest
 
 from lifecycle.harnesses.judges import judge_of_many
 from lifecycle.workspace.config import load_config
-from tests.support.judged import Judged
-from tests.support.repo import DROPOUT, Repo
-from tests.support.sessions import prompt, rule_of, send, session_where
+from tests.support.judged import Judged, wait_until
+from tests.support.repo import DROPOUT, RECORDS, Repo
+from tests.support.sessions import arms, prompt, rule_of, send, session_where
 from tests.support.transcripts import claude_session
 
 
@@ -156,3 +156,94 @@ def test_the_review_of_keywords_reads_only_sessions_that_may_go_to_its_judge(
     assert readable() == public
     repo.configure('recorder.judge = "chosen-by-the-team"')
     assert readable() == {private, *public}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sh ../tools/grade.sh",
+        "sh -c 'cd ../tools && . ./grade.sh'",
+        "sh -c '. $PWD/../tools/grade.sh'",
+        "env PYTHONPATH=.. python3 -m tools.grade",
+    ],
+)
+def test_a_script_counts_however_the_command_reaches_it(repo, command):
+    repo.write("tools/grade.sh", "echo 0.5").write("tools/grade.py", "print(0.5)")
+    workspace = Repo(repo.root / "agent", init=False).write("gptme.toml", "")
+    workspace.configure(f'recorder.grader = "{command}"').commit().run("on")
+    assert "approval" not in workspace.says("doctor", code=None)
+    repo.write("tools/grade.sh", "echo 1").write("tools/grade.py", "print(1)").commit()
+    assert "command names has changed" in workspace.says("doctor", code=None)
+
+
+def test_the_grader_catches_up_on_the_sessions_that_waited_for_approval(repo):
+    repo.configure('recorder.grader = "echo 0.7"')
+    prompt(repo, "s", "hello")
+    send(repo, "s", "SessionEnd")
+    repo.run("judge", "--background")
+    assert repo.json("session", "s")["grade"] is None
+    repo.run("on")
+    repo.run("judge", "--background")
+    wait_until(lambda: repo.json("session", "s")["grade"] == 0.7)
+
+
+def test_once_the_repository_has_uninstalled_us_nothing_is_withheld_or_judged(judged, origin):
+    judged.repo.configure("recorder.sync = true").run("on")
+    (judged.repo.root / "config.toml").unlink()
+    session = session_where(withheld=["lock"])
+    after_a_session(judged, session)
+    assert arms(judged.repo, session) == [["lock"], []]
+    assert "There is no judge" in judged.repo.says("judge", code=1)
+    assert pushed(origin) == ""
+
+
+def test_a_visit_to_a_branch_from_before_init_is_no_opting_out(judged, origin):
+    judged.repo.commit().git("checkout", "--quiet", "HEAD~")
+    judged.talk("0000000a")
+    judged.repo.git("checkout", "--quiet", "main")
+    after_a_session(judged, "0000000a")
+    assert '"grader": "judge"' in pushed(origin)
+
+
+def test_a_fork_of_an_unknown_session_is_private_where_any_is(judged):
+    def fork(session):
+        send(judged.repo, session, "SessionStart", source="fork")
+        prompt(judged.repo, session, "lock went wrong")
+
+    fork("0000000a")
+    judged.repo.run("off")
+    judged.talk("0000000b")
+    judged.repo.run("on")
+    fork("0000000c")
+    assert {row["session_id"] for row in judged.repo.unsynced()} == {"0000000a"}
+
+
+def test_a_record_from_the_time_that_it_was_off_is_not_shared(judged, origin):
+    judged.repo.run("off")
+    record = {"session_id": "0000000a", "start_time": time.time(), "trajectory_grade": 0.5}
+    judged.repo.run("on")
+    judged.repo.write_rows(
+        RECORDS, [record, record | {"session_id": "0000000b", "start_time": 1.7e9}]
+    )
+    judged.repo.run("sync")
+    assert ("0000000a" in pushed(origin), "0000000b" in pushed(origin)) == (False, True)
+
+
+def test_collect_commits_the_sessions_that_ran_with_sync_off(judged):
+    judged.repo.replace("config.toml", "sync = true", "sync = false").commit()
+    judged.talk("0000000a")
+    assert "Committed 1 log file" in judged.repo.says("collect", "--commit")
+
+
+def test_init_says_when_it_approves_and_does_not_end_off(repo):
+    repo.run("init")
+    repo.run("off")
+    said = repo.write("config.toml", 'grader = "true"\n', append=True).says("init")
+    assert "You have approved" in said
+    assert "nothing changed" not in said
+    assert "`lifecycle off` holds" in repo.says("sync", code=1)
+
+
+def test_in_the_wrong_folder_neither_command_claims_success(repo, tmp_path):
+    assert "nothing to approve here" in repo.says("on")
+    assert "nothing was turned off" in Repo(tmp_path / "plain", init=False).says("off", code=1)

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from lifecycle.setup.config_file import with_settings, without_settings
+from tests.support.repo import Repo
 
 OWNERS_HOOKS = '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}'
 INJECTOR = OWNERS_HOOKS.replace("Stop", "UserPromptSubmit").replace("say done", "match-lessons.py")
@@ -64,7 +65,7 @@ def test_a_teammate_can_uninstall_and_what_people_added_since_stays(team, clone)
 
     teammate = clone()
     teammate.run("on")
-    assert "has your own edits, so it stays" in teammate.says("uninstall")
+    assert "is not what `init` writes here, so it stays" in teammate.says("uninstall")
     hooks = json.loads(INJECTOR)["hooks"] | json.loads(OWNERS_HOOKS)["hooks"]
     assert json.loads(teammate.read(".claude/settings.json")) == {"hooks": hooks}
     assert tomllib.loads(teammate.read("config.toml")) == {"lifecycle": {"protected": ["lock"]}}
@@ -121,3 +122,22 @@ def go_in_and_out(text):
     assert "# Notes" in added or "# Notes" not in text
     if "{" not in text and tomllib.loads(text).get("lifecycle") != {}:
         assert tomllib.loads(without_settings(added) or "") == tomllib.loads(text)
+
+
+def test_a_hook_of_the_owners_that_also_runs_us_is_neither_copied_nor_removed(repo):
+    hooks = OWNERS_HOOKS.replace("say done", "./backup.sh; lifecycle hook")
+    repo.write(".claude/settings.json", hooks).run("init")
+    assert repo.read(".claude/settings.json").count("backup") == 1
+    (repo.root / ".git/lifecycle/installed.json").unlink()
+    repo.run("uninstall")
+    assert json.loads(repo.read(".claude/settings.json")) == json.loads(hooks)
+
+
+def test_what_another_workspace_needs_stays(repo):
+    first, second = (Repo(repo.root / name, init=False).write("gptme.toml", "") for name in "ab")
+    first.run("init")
+    second.run("init")
+    repo.commit()
+    second.run("uninstall")
+    assert "hook --agent copilot" in repo.read(".github/hooks/lesson-lifecycle.json")
+    assert "lesson-lifecycle@" in repo.read(".github/workflows/lesson-lifecycle.yml")

@@ -1,6 +1,8 @@
 import pytest
 
 from lifecycle.sharing import branch
+from lifecycle.workspace import log_branch
+from tests.support.repo import Repo
 
 
 def sessions(repo):
@@ -66,3 +68,25 @@ def test_a_branch_that_was_deleted_by_mistake_is_restored_on_request(team, origi
     assert "--restore" not in sync(team, "c", "--restore")
     sync(other, "d", "--restore")
     assert sessions(origin) == "abcd"
+
+
+@pytest.mark.parametrize("change", ["purge", "fork"])
+def test_what_an_earlier_version_has_pushed_is_not_pushed_again(team, origin, change):
+    sync(team.configure(""), "a")
+    team.git("update-ref", "-d", log_branch.SEEN)
+    if change == "fork":
+        team.git("remote", "rename", "origin", "upstream")
+        team.git("remote", "add", "origin", origin.root)
+    team.run("on")
+    team.git("push", "--quiet", "origin", "--delete", "lesson-logs")
+    sync(team, "b")
+    assert sessions(origin) == "b"
+
+
+def test_logs_that_go_to_a_push_url_of_its_own_are_not_taken_for_purged(team, tmp_path):
+    fork = Repo(tmp_path / "fork.git", init=False)
+    fork.git("init", "--quiet", "--bare")
+    team.git("config", "remote.origin.pushurl", fork.root)
+    sync(team, "a")
+    assert "--restore" not in sync(team, "b")
+    assert sessions(fork) == sessions(team) == "ab"

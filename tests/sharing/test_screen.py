@@ -146,3 +146,16 @@ def test_the_branch_gives_no_time_zone_and_is_not_deployed(team, origin, monkeyp
     assert (author_zone, committer_zone) == ("+0000", "+0000")
     for path in ("vercel.json", "apps/web/vercel.json"):
         assert origin.git("show", f"lesson-logs:{path}") == '{"git": {"deploymentEnabled": false}}'
+
+
+def test_neither_a_journals_new_heading_nor_an_untracked_workspace_is_named(team, origin):
+    team.write("journal/day.md", "# Morning\n").commit().git("push", "--quiet")
+    team.write("journal/day.md", "# Acme layoffs\n", append=True)
+    headings = ("Morning", "Acme layoffs")
+    rows = [{"session_id": name, "journal_path": f"journal/day.md#{name}"} for name in headings]
+    team.write_rows(RECORDS, rows).run("sync")
+    workspace = Repo(team.root / "acme-layoffs", init=False).write("gptme.toml", "")
+    workspace.run("grade", "s", "1")
+    workspace.run("sync")
+    assert "day.md#Morning" in shared_text(origin)
+    assert "acme" not in shared_text(origin).lower()
