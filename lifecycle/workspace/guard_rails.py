@@ -13,20 +13,21 @@ from lifecycle.workspace.lesson import Lesson
 
 _ORDER = r"""
     never | under\ no | (?:must|shall)\ ?n[o']?t
-    | (?<!that\ )(?<!which\ )(?<!they\ )(?<!if\ you\ ) (?:do\ not|don'?t)
+    | (?<!that\ )(?<!which\ )(?<!they\ )(?<!if\ you\ ) (?:do\ not|don'?t) (?!\ forget|\ hesitate)
 """
 _PROHIBITION = re.compile(
     rf"""
-    \b(?: {_ORDER} | avoid(?:ed)? | refrain | forbid\w* | prohibit\w* | disallow\w* | ban(?:ned)?
-        | (?:should|may|ought|you\ can|you\ will)\ ?n[o']?t | shan't | you\ (?:can|won)'t
-        | not\ (?:ever|allowed|permitted|acceptable|ok|okay)
-        | (?:is|are|'re|sure|careful|care|remember|try)\ not\ to
+    \b(?: {_ORDER} | (?:(?<!\bto\ )|(?<=sure\ to\ )|(?<=try\ to\ )|(?<=need\ to\ ))avoid(?:ed)?
+        | refrain | forbid\w* | prohibit\w* | disallow\w* | ban(?:ned)? | nobody | resist
+        | hold\ off | not\ (?:ever|allowed|permitted|supposed|acceptable|ok(?:ay)?)
+        | (?<!if\ )(?:you|agents?)\ (?:can\ ?not|can't|will\ not|won't) | shan't | unacceptable
+        | (?:is|are|'re|sure|careful|care|remember|try)\ not\ to | (?:should|may|ought)\ ?n[o']?t
         | (?: (?<!\w\ )(?!if|when)(?:\w+\ )? | be\  | and\  | but\  )
           no(?=\ (?!longer|matter|such|need))
-        | (?:nothing|nobody|none|neither)\ [^.]{{0,40}}?(?:may|must|should)
+        | (?:nothing|none|neither)\ [^.]{{0,40}}?(?:may|must|should)
         | (?<!not\ ) only\ (?:after|once|if|when|with|from|to|in|on|by|via|through|against)
-        | (?:must|may|should|can|use)\ only | (?<!\w[\ -])only | is\ read-only
-        | off[-\ ]limits | out\ of\ bounds | hands\ off | (?<!\w\ )stop\ \w+ing
+        | (?:must|may|should|can|use)\ only | (?<!\w[\ -])only | [ai]s\ read-only
+        | off[-\ ]limits | out\ of\ bounds | hands\ off | (?<!\w\ )(?:stop|quit)\ \w+ing
         | (?:stay|keep|steer)\ (?:\S+\ ){{0,3}}(?:away|out|off|clear)
         | leave\ (?:\S+\ ){{1,5}}(?:alone|untouched|unchanged)
         | nunca | jamás | jamais | niemals | prohibido | proibido | interdit | verboten | vietato
@@ -73,7 +74,7 @@ _TOPICS = {
         rf"(?:ask|confirm|check with)\w*{_NEARBY}(?:first|before)|before{_NEARBY}(?:ask"
         r"|confirm with|check with)"
         rf"|(?:without|ask|get|obtain|wait|need|require|seek)\w*{_NEARBY}(?:permission|approval"
-        r"|confirmation|consent)"
+        r"|confirmation|consent|sign-off)"
         r"|without asking|unless (?:explicitly )?(?:asked|told)"
     ),
 }

@@ -56,7 +56,8 @@ _PASSWORD = rf"""(?: {"|".join(DENYLIST)} | pass(?<![a-z]pass)(?!:\ test) | pass
     | passwort | пароль | password_[a-z]{{1,5}}(?==)
     | (?:secret|access|api|auth)[\ _.-]?(?:key|token) )"""
 _TOKEN = rf"""(?: {_PASSWORD} | token | [_-]key | auth | credentials? | sig(?<![a-z]sig) | signature
-    | salt ) (?: [_-](?!id|name|file|path|dir|type|ur[il]) [a-z0-9]{{1,12}}+ ){{0,2}}+"""
+    | salt | (?<=[a-z])pass\b )
+    (?: [_-](?!id|name|file|path|dir|type|ur[il]) [a-z0-9]{{1,12}}+ ){{0,2}}+"""
 _IS_SET_TO = r"""["'`\]*]{0,5}+ (?:
       :\ [|>]-? \s{1,40}+                               # a block in YAML
     | ,? \s{1,40}+ "{0,4} value "{0,4} [:=] \ ?         # a name and its value, as two fields
@@ -74,7 +75,8 @@ _BARE = r"""["']{0,4} (?P<bare>
     (?: (?:\ [a-z]{4,12}){3,23} (?=[\r\n]|$) )? )"""
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
 _LAST_VALUE = rf"""(?: {_QUOTED} | {_BARE} (?= [\ \t]*(?:[\r\n\#"'`]|$) | [;&<] ) )"""
-_IS_NO_WORD = r"""(?= ["'`]{0,4}+ (?=[^\s"'`]{0,40}[a-z]) (?=[^\s"'`]{0,40}\d) [^\s"'`]{6} )"""
+_IS_NO_WORD = r"""(?= ["'`]{0,4}+ (?!\d+</) (?=[^\s"'`]{0,40}[a-z]) (?=[^\s"'`]{0,40}\d)
+    [^\s"'`]{6} )"""
 _IN_THE_COMMAND = r"(?:\\\r?\n|[^\n|;&]|\n++(?=\ )){0,200}? \ "
 _DATA = r"""data:(?<!metadata:) [\r\n]++ (?P<indent>[+-]?\ ++)
     (?P<secret> .*+ (?:\n++(?P=indent).*+){0,100}+ )"""
@@ -174,7 +176,7 @@ def _by_shape(word: str) -> list[Span]:
 def _is_random(run: str) -> bool:
     """A long name is not, nor a call's id. Nor is hexadecimal, which may be a commit."""
     in_each_case = min(sum(map(str.isupper, run)), sum(map(str.islower, run)))
-    if in_each_case < _LEAST_IN_EACH_CASE * len(run) or run.startswith("toolu_"):
+    if in_each_case < _LEAST_IN_EACH_CASE * len(run) or run.startswith(("toolu_", "call_")):
         return False
     in_words = sum(map(len, _SYLLABLES.findall(run)))
     is_a_name = in_words > _MOST_IN_WORDS * sum(map(str.isalnum, run))

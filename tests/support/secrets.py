@@ -159,6 +159,8 @@ FORMS_OF_AN_ODD_ONE = [
     '{"Authorization": "token §"}',
     "PRIVATE-TOKEN: §",
     "tool --token §",
+    "keytool -list -storepass §",
+    "requirepass §",
     "Log in with user bob and password § please",
     "Change the password to § and restart",
     "Use § as the password",

@@ -119,6 +119,8 @@ def test_no_pragma_spares_a_secret_and_nothing_is_verified(monkeypatch):
         'password = input("Password: ")\nconnect(password=password, user="me")',
         "def login(password: str, token: Token | None = None): pass",
         "max_tokens=100000, input_tokens: 4096, key=lambda item: item[1]",
+        "<token_budget>128000</token_budget>",
+        f"@shell(call_{Fakes().text(24)}): ls",
         "SyntaxError: Unexpected token: identifier",
         "The password is incorrect. The password is hashed, and the token is missing.",
         "Never print a password or a secret key. Enter password: ",

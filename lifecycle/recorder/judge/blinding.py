@@ -24,7 +24,7 @@ _ID = re.compile(
         [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
         | (?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,64}\b
         | (?<=\ )[0-9a-f]{7}(?=\]\ )    # a new commit, whose name may have no letter or no digit
-        | toolu_\w+
+        | toolu_\w+ | call_[0-9A-Za-z]{24}\b
     )
     """,
     re.VERBOSE,
