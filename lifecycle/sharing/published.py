@@ -22,16 +22,18 @@ class Published:
         self._top = top
         self._tips = tips
         self.base = tips[0] if tips else ""
+        self._contents: dict[str, bytes] = {}  # by object
         self._in_history = cache(self._list_history)
         self._text_on_base = cache(self._read_from_base)
         self._text_in_history = cache(self._read_history)
         self._submodule = cache(self._open_submodule)
 
     @cached_property
-    def on_base(self) -> set[str]:
-        if not self.base:
-            return set()
-        return set(git.ask_list(self._top, "ls-tree", "-r", "--name-only", "-z", self.base))
+    def on_base(self) -> dict[str, str]:
+        """The object of each path."""
+        entries = git.ask_list(self._top, "ls-tree", "-r", "-z", self.base) if self.base else []
+        parts = (entry.partition("\t") for entry in entries)
+        return {path: details.rpartition(" ")[2] for details, _, path in parts}
 
     def has(self, path: str) -> bool:
         return self._lists(path) or any(self._files_behind(path))
@@ -77,8 +79,17 @@ class Published:
         return set(map(folded, os.fsdecode(names).split("\0")))
 
     def _read_from_base(self, path: str) -> str:
-        text = git.ask(self._top, "cat-file", "blob", f"{self.base}:{path}")
-        return _letters(path + text.decode(errors="replace"))
+        """With the Markdown files beside it, as a backlog asks for most of them."""
+        name = self.on_base.get(path)
+        if name and name not in self._contents:
+            folder = posixpath.dirname(path)
+            beside = [
+                other
+                for file, other in self.on_base.items()
+                if file.endswith(".md") and posixpath.dirname(file) == folder
+            ]
+            self._contents |= git.read_objects(self._top, [name, *beside])
+        return _letters(path + self._contents.get(name or "", b"").decode(errors="replace"))
 
     def _read_history(self, path: str) -> str:
         options = ("--patch", "--text", "--no-textconv", "--no-ext-diff", "--no-color")
@@ -93,7 +104,7 @@ class Published:
 
     def _open_submodule(self, path: str) -> "Published":
         folder = os.path.join(self._top, path)
-        pinned = git.ask_text(self._top, "rev-parse", "--verify", "--quiet", f"{self.base}:{path}")
+        pinned = self.on_base.get(path, "")
         upstream = git.ask_text(folder, "rev-parse", "--remotes").split()
         return Published(folder, git.present(folder, [pinned, *upstream]))
 

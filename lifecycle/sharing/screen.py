@@ -6,7 +6,7 @@ A row is written long before anybody knows what the remote will have, so the cho
 import json
 import posixpath
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -39,8 +39,8 @@ class Screen:
         self._manifest = config.manifest
         self._private = opt_outs.marked(root, "private")
         self._unsynced = opt_outs.marked(root, "unsynced")
-        self._has = cache(published.has)
-        self._has_phrase = cache(published.has_phrase)
+        self._has = cache(self._look_for_file)
+        self._public_routes = cache(self._look_for_routes)
         self._masked = cache(masked)
 
     def split(self, lines: Lines) -> tuple[Lines, Lines]:
@@ -79,20 +79,15 @@ class Screen:
         return now, later
 
     def _split_row(self, row: Row, workspace: str) -> tuple[Row, Row]:
-        def has(path: str) -> bool:
-            return path == NAMELESS.path or self._has(posixpath.join(workspace, path))
-
+        has = partial(self._has, workspace)
         public = dict(row)
         rest = {name: row[name] for name in _HEAD if name in row}
-        for name in _MENTIONS:
-            if name in row:
-                known = [mention for mention in row[name] if has(mention["path"])]
-                public[name] = [self._public_mention(item, workspace) for item in known]
-                rest[name] = [mention for mention in row[name] if not has(mention["path"])]
+        for name in filter(row.__contains__, _MENTIONS):
+            public[name], rest[name] = self._split_mentions(row[name], workspace)
         if "checks" in row:
             public["checks"] = {path: item for path, item in row["checks"].items() if has(path)}
             rest["checks"] = {path: item for path, item in row["checks"].items() if not has(path)}
-        if "journal_path" in row and not self._has_journal(row["journal_path"], workspace):
+        if "journal_path" in row and not self._has_journal(workspace, row["journal_path"]):
             rest["journal_path"] = public.pop("journal_path")
         if "lessons" in row.get("bundle", ()):
             members = list(filter(has, row["bundle"]["lessons"]))
@@ -100,24 +95,40 @@ class Screen:
         public |= {name: self._masked(row[name]) for name in _LABELS if row.get(name)}
         return public, rest
 
-    def _has_journal(self, logged: str, workspace: str) -> bool:
-        path, heading = split_journal_path(posixpath.join(workspace, logged))
-        return self._has_phrase(path, heading) if heading else self._has(path)
+    def _split_mentions(self, mentions: list[Row], workspace: str) -> tuple[list[Row], list[Row]]:
+        public = []
+        rest = []
+        for mention in mentions:
+            if not self._has(workspace, mention["path"]):
+                rest.append(mention)
+            elif mention.get("matched_by"):
+                routes = self._public_routes(workspace, mention["path"], *mention["matched_by"])
+                public.append(mention | {"matched_by": routes})
+            else:
+                public.append(mention)
+        return public, rest
 
-    def _public_mention(self, mention: Row, workspace: str) -> Row:
-        """Without the keywords that were only ever in a local edit of its lesson."""
-        if not mention.get("matched_by"):
-            return mention
-        files = [posixpath.join(workspace, path) for path in (mention["path"], self._manifest)]
-        routes = []
-        for route in mention["matched_by"]:
+    def _look_for_file(self, workspace: str, path: str) -> bool:
+        return path == NAMELESS.path or self.published.has(posixpath.join(workspace, path))
+
+    def _has_journal(self, workspace: str, logged: str) -> bool:
+        path, heading = split_journal_path(logged)
+        if heading:
+            return self.published.has_phrase(posixpath.join(workspace, path), heading)
+        return self._has(workspace, path)
+
+    def _look_for_routes(self, workspace: str, lesson: str, *routes: str) -> list[str]:
+        """Without the keywords that were only ever in a local edit of the lesson."""
+        files = [posixpath.join(workspace, path) for path in (lesson, self._manifest)]
+        public = []
+        for route in routes:
             kind = next(filter(route.startswith, OTHER_ROUTES), "")
             phrase = route.removeprefix(kind)
-            if not phrase or any(self._has_phrase(file, phrase) for file in files):
-                routes.append(route)
+            if not phrase or any(self.published.has_phrase(file, phrase) for file in files):
+                public.append(route)
             elif kind:
-                routes.append(kind)
-        return mention | {"matched_by": routes}
+                public.append(kind)
+        return public
 
 
 def _names_a_file(row: Row) -> bool:
