@@ -159,11 +159,11 @@ def _pathspecs(root: str, command: str) -> Iterator[str]:
     top = repository_of(root) or root
     for word in sorted({*_WORD.findall(command), *shlex.split(command)}):
         written = os.path.normpath(os.path.join(root, word))
-        for path in (written, os.path.realpath(written)):
-            if os.path.isfile(path) and within(path, top):
-                yield f":(literal){path}"
         ending = _PATH_FROM_ANYWHERE.fullmatch(word)
-        if ending and not os.path.isfile(written) and re.search("[./]", word):
+        if os.path.isfile(written):
+            paths = (written, os.path.realpath(written))
+            yield from (f":(literal){path}" for path in paths if within(path, top))
+        elif ending and re.search("[./]", word):
             yield f":(top,glob)**/{ending[1]}"
     for module in _MODULE.findall(command):
         path = module.replace(".", "/")
