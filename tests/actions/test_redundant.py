@@ -43,7 +43,7 @@ def test_a_redundant_lesson_is_archived_on_counts_that_anyone_can_read(redundant
     ("parts", "settings", "why"),
     [
         ({"rule": "Never print a password."}, "recorder.withhold_safety = true", "a guard rail"),
-        ({"rule": "Never run `terraform apply`."}, "", "it forbids something"),
+        ({"rule": "Never run `terraform apply`."}, "", "a guard rail"),
         ({}, 'protected = ["port.md"]', "protected"),
     ],
 )
