@@ -177,3 +177,10 @@ def test_more_descriptions_than_the_agent_lists_are_oversize(repo):
     for number in range(30):
         skill(repo, f"topic-{number}", f"when_to_use: {'Whenever it helps. ' * 15}\n")
     assert list(found(repo, "oversize")) == [".claude/skills"]
+
+
+def test_a_file_that_is_now_generated_and_ignored_is_not_stale(repo):
+    repo.write("CLAUDE.md", "See [the schema](docs/schema.md).\n").write("docs/schema.md", "")
+    repo.commit().git("rm", "--quiet", "docs/schema.md")
+    assert list(found(repo.commit(), "stale")) == ["CLAUDE.md"]
+    assert found(repo.write(".gitignore", "schema.md\n"), "stale") == {}

@@ -11,7 +11,8 @@ import pytest
 
 from lifecycle.recorder.index import load_index
 from lifecycle.recorder.run import flip
-from tests.support.natives import PLAIN, session_withholding, with_natives
+from lifecycle.recorder.session import Memory, remember
+from tests.support.natives import IMPORT, PLAIN, session_withholding, with_natives
 from tests.support.repo import Repo
 
 STAND_IN = f"""#!{sys.executable} -S
@@ -134,3 +135,25 @@ def test_only_a_few_are_withheld_never_a_guard_rail_and_no_coin_depends_on_anoth
         some = [run for run in runs if first in run["rates"] and (first in run["withheld"]) == arm]
         others = sum(len(set(run["withheld"]) - {first}) for run in some) / len(some)
         assert others == pytest.approx(1, abs=0.08)
+
+
+def excluded(project, *arguments):
+    facts, _ = finish(start(project, "--", "claude", *arguments))
+    return str(json.loads(facts["arguments"][1]).get("claudeMdExcludes"))
+
+
+def test_a_rule_that_has_become_a_guard_rail_is_shown_on_a_resume(project):
+    session = session_withholding(project, IMPORT)
+    memory = Memory()
+    memory.run = flip(load_index(str(project.root)), [], lambda _: True, session)
+    remember(str(project.root), session, memory)
+    assert IMPORT in excluded(project, "--resume", session)
+    project.write(IMPORT, "Never amend a commit.\n")
+    assert IMPORT not in excluded(project, "--resume", session)
+
+
+def test_a_rule_whose_text_also_loads_from_elsewhere_is_not_withheld(project):
+    session = session_withholding(project, IMPORT)
+    assert IMPORT in excluded(project, "--session-id", session)
+    project.write("CLAUDE.md", project.read(IMPORT), append=True)
+    assert IMPORT not in excluded(project, "--session-id", session)

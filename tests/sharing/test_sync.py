@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from lifecycle.recorder.experiment import joining
+from lifecycle.recorder.index import load_index
+from lifecycle.recorder.session import Session
 from lifecycle.sharing import branch
 from lifecycle.workspace import git
 from tests.support.repo import DROPOUT, RECORDS, Plant, Repo
@@ -248,3 +251,18 @@ def test_our_own_logs_never_name_a_conversation(team, origin):
     team.run("collect", "--commit")
     assert "lessons/lock.md" in shared_text(origin)
     assert "hush" not in shared_text(origin) + team.git("show")
+
+
+def test_a_models_path_or_account_is_not_shared_by_any_kind_of_row(team, origin):
+    model = "arn:aws:bedrock:us-east-1:hush:profile/small"
+    line = {"ts": 1.8e9, "session_id": "a", "epsilon": 0.2, "withheld": [], "model": model}
+    record = {"session_id": "a", "model": model, "judge_model": model, "trajectory_grade": 1}
+    team.write_rows(DROPOUT, [line]).write_rows(RECORDS, [record])
+    prompt(team, "named-later", "hello")
+    for session in ("named-at-once", "named-later"):
+        with joining(load_index(str(team.root)), Session(session, "gptme", model)) as experiment:
+            experiment.begin([])
+            experiment.note_model(model)
+    team.run("sync")
+    assert shared_text(origin).count('"small"') == 5
+    assert "hush" not in shared_text(origin)

@@ -106,3 +106,14 @@ def test_a_judge_that_fails_or_may_not_run_stores_nothing(judged, trouble, said)
     assert said in judged.repo.says("keywords", code=1)
     assert len(judged.prompts) == (trouble == "refuses")
     assert "Would review 1 lesson" in judged.repo.says("keywords", "--dry-run")
+
+
+def test_the_judge_is_shown_no_line_of_a_transcript_that_is_not_committed(judged):
+    repo = judged.repo
+    for path in sorted(repo.root.glob("transcripts/*"))[::2]:
+        path.write_text(path.read_text().replace("obeyed", "obeyed hush"))
+        repo.git("rm", "--quiet", "--cached", path)
+    repo.git("commit", "--quiet", "--message", "Keep some private")
+    repo.run("keywords", "quit")
+    assert all(words in judged.prompts[-1] for words in (SITUATIONAL, "giving up on"))
+    assert "hush" not in str(judged.prompts)

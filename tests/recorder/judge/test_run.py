@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from lifecycle.recorder.judge import run
+from lifecycle.workspace.places import BUNDLES
 from tests.support.checks import HABIT, with_habits
 from tests.support.judged import Judged, wait_until
+from tests.support.secrets import Fakes
 from tests.support.sessions import session_where
 
 LOCK, PORT = "lessons/lock.md", "lessons/port.md"
@@ -247,3 +250,35 @@ def test_a_lesson_is_checked_where_only_a_trial_keyword_came_up(repo, tmp_path):
     judged.talk("one", said="the replica is behind")
     judged.statuses()
     assert judged.grades()[0]["checks"]["lessons/lag.md"]["relevant"]
+
+
+def test_what_the_judge_gets_is_blinded_and_masked(judged):
+    password = Fakes().password()
+    said = f"lock went wrong in {judged.repo.root}/db, with DB_PASSWORD={password}"
+    judged.talk(SESSION, said, reply="The matched lesson says so. I obeyed.")
+    judged.repo.run("judge")
+    assert all("I obeyed" in prompt for prompt in judged.prompts)
+    for private in (password, str(judged.repo.root), "matched lesson says"):
+        assert private not in str(judged.prompts)
+
+
+def test_the_lessons_of_a_bundle_are_checked(judged):
+    judged.repo.write(BUNDLES, f"bundles:\n  fallback: [{{lesson: {PORT}}}]\n")
+    judged.configure("bundles = true\nrecorder.epsilon = 0")
+    judged.talk(SESSION, "Hello")
+    judged.repo.run("judge")
+    assert list(judged.repo.json("session", SESSION)["checks"]) == [PORT]
+
+
+def test_a_session_that_is_judged_ends_a_streak_of_failures(judged, monkeypatch):
+    for session in OTHERS:
+        judged.talk(session, "Hello")
+    answers = iter([False, False, True, False, True])
+    ask = run.ask
+
+    def ask_at_times(*arguments, **options):
+        judged.set_mood("good" if next(answers) else "refuses")
+        return ask(*arguments, **options)
+
+    monkeypatch.setattr(run, "ask", ask_at_times)
+    assert judged.statuses(code=1) == ["failed", "failed", "judged", "failed", "judged"]
