@@ -134,12 +134,15 @@ def _judge_now(judging: "Judging", names: tuple[str, ...], *, regrade: bool) -> 
     consent.require_on(judging.root)
     sessions = _finished(judging, names, dry_run=False)
     judging.count(sessions)
-    if not judging.config.recorder.judge_command:
+    recorder = judging.config.recorder
+    if not (recorder.judge_command or recorder.grader_command):
         raise LifecycleError(
             'There is no judge, so only usage was counted. Set `recorder.judge = "auto"` in '
             "`config.toml`, and run `lifecycle on`."
         )
-    consent.require_approval(judging.root, judging.config.recorder)
+    consent.require_approval(judging.root, recorder)
+    if not recorder.judge_command:
+        return []
     sessions = _due(judging, sessions, names, regrade=regrade)
     return list(_with_progress(judging.judge(sessions, regrade=regrade), len(sessions)))
 

@@ -47,15 +47,15 @@ def keywords(names: tuple[str, ...], dry_run: bool, form: str, root: str) -> Non
             "that has the transcripts."
         )
     cases = _chosen(names, analysis, situation)
+    if command is None:
+        raise LifecycleError(
+            'With `recorder.judge = "auto"`, this asks the provider of your sessions, and none '
+            "here shows which that is. Use the agent once, or name a command in `recorder.judge`."
+        )
     if dry_run:
         results = [Reviewed(case.lesson) for case in cases]
     else:
         require_a_judge(root, situation.config)
-        if command is None:
-            raise LifecycleError(
-                'With `recorder.judge = "auto"`, text goes only to the provider that it came from, '
-                "and no session here shows which that is. Name a command in `recorder.judge`."
-            )
         with locked(lock_file(root)):
             results = _review(root, command, cases, situation)
     if form == "json":

@@ -24,9 +24,10 @@ def judge_of(transcript: str, provider: str) -> Command:
     environment = {**os.environ, **personal_env()}  # as the judge will have it
     here = provider_in(environment)
     command = Command(_ARGUMENTS, answer_tokens=_ANSWER_TOKENS)
+    provider = provider or _provider_shown_in(transcript)
     if not provider and here != OWN_API:
         command = command._replace(doubt="nothing shows which provider it came from")
-    elif here != (provider or _provider_shown_in(transcript)):
+    elif here != provider:
         raise Waits("Claude Code is not set to the provider that it came from")
     models = [_SMALL_MODEL] if here == OWN_API else _likely_served(transcript, environment)
     return command._replace(models=models)

@@ -19,6 +19,7 @@ from lifecycle.harnesses.hook_settings import (
     Wanted,
     is_ours,
     read_settings,
+    runs_only_us,
 )
 from lifecycle.harnesses.hooked import NOT_ON_PATH, files_in
 from lifecycle.harnesses.interface import Check, Installation, Removal
@@ -39,8 +40,6 @@ _PROVIDER = re.compile(
     r"|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)"
 )
 _DEFAULTS = ("", "0", "false", "https://api.anthropic.com")
-
-_AROUND_OURS = frozenset(["lifecycle", "uvx", "cd", "command", "echo", "true"])
 
 SUBAGENT_TOOLS = ("Agent", "Task")
 HOOKS = (
@@ -119,12 +118,13 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     # Claude Code runs a command once, however many files have it. So the owner's spelling of ours
     # is used in all.
     commands = [hook.command for file in files for hook in file.hooks() if is_ours(hook.command)]
-    command = next(filter(_is_a_spelling_of_ours, commands), COMMAND)
+    spellings = [text for text in commands if text not in FORMER_COMMANDS and runs_only_us(text)]
+    command = next(iter(spellings), COMMAND)
     for file in (shared, local):
         for hook in _injectors(file):
             if replace:
                 file.rewrite(hook, contrib_hook.without_injector(hook.command))
-            elif not has_rate and contrib_hook.RATE_VARIABLE not in hook.command:
+            elif not has_rate:
                 file.rewrite(hook, contrib_hook.with_dropout(hook.command, config.recorder.epsilon))
         _add_our_hooks(file, command)
     edits = [
@@ -141,13 +141,6 @@ def install(root: str, config: Config, *, replace: bool) -> Installation:
     if has_injector and not replace:
         edits += contrib_hook.missing_manifest(root)
     return Installation(edits, notes, [LOCAL])
-
-
-def _is_a_spelling_of_ours(command: str) -> bool:
-    """One that runs something else too must not be copied to every event."""
-    from lifecycle.harnesses.shell_steps import programs
-
-    return command not in FORMER_COMMANDS and _AROUND_OURS.issuperset(programs(command))
 
 
 def install_locally(root: str) -> Installation:

@@ -12,6 +12,7 @@ from lifecycle.harnesses.hook_settings import POSIX_ONLY
 from lifecycle.harnesses.interface import Check
 from lifecycle.recorder.index import Entry
 from lifecycle.recorder.matching import Match
+from lifecycle.recorder.opt_outs import OFF_SWITCH
 from lifecycle.workspace import places
 
 if TYPE_CHECKING:
@@ -20,7 +21,14 @@ if TYPE_CHECKING:
 RATE_VARIABLE = "LESSON_DROPOUT_EPSILON"
 HOLDOUT_VARIABLE = "HOLDOUT_LESSONS"
 _SCRIPT = re.compile(r"match[-_]lessons(\.py)?")
-_SWITCH = f"command -v lifecycle >/dev/null && export {RATE_VARIABLE}="
+_IF_WE_ARE_ON = (
+    f'command -v lifecycle >/dev/null && [ -z "${OFF_SWITCH}" ] && '
+    '[ ! -e "$(git rev-parse --git-common-dir 2>/dev/null)/lifecycle/off" ]'
+)
+_SWITCH = re.compile(  # as any version wrote it
+    rf"^({re.escape(POSIX_ONLY)})?command -v lifecycle .*?"
+    rf"export {RATE_VARIABLE}=(?P<rate>[\d.]+)(; |\n)"
+)
 
 STAYS = (
     "gptme-contrib's hook stays as the injector, and we show the guard rails beside it. "
@@ -44,12 +52,19 @@ def is_injector(command: str) -> bool:
 
 
 def with_dropout(command: str, rate: float) -> str:
-    """Dropout is on only where we are installed, to show the guard rails that it withholds."""
-    return f"{POSIX_ONLY}{_SWITCH}{rate}\n{command}"
+    """Dropout is on only while we are, to show the guard rails that it withholds.
+
+    A rate that the command has already stays.
+    """
+    earlier = _SWITCH.match(command)
+    if RATE_VARIABLE in without_dropout(command):
+        return command
+    export = f"export {RATE_VARIABLE}={earlier['rate'] if earlier else rate}"
+    return f"{POSIX_ONLY}{_IF_WE_ARE_ON} && {export}\n{without_dropout(command)}"
 
 
 def without_dropout(command: str) -> str:
-    return re.sub(rf"^({re.escape(POSIX_ONLY)})?{re.escape(_SWITCH)}[\d.]+(; |\n)", "", command)
+    return _SWITCH.sub("", command)
 
 
 def missing_manifest(root: str) -> list["FileEdit"]:

@@ -16,9 +16,9 @@ from lifecycle.harnesses.hook_settings import (
     Hook,
     HookSettings,
     command_for,
-    is_as_we_write_it,
     is_ours,
     read_settings,
+    runs_only_us,
 )
 from lifecycle.harnesses.interface import Check, Event, Installation, Removal
 from lifecycle.recorder import consent, delivery
@@ -235,7 +235,7 @@ def removals(root: str) -> Mapping[str, Removal]:
 def _without_us(text: str) -> str | None:
     file = HookSettings(SETTINGS, text)
     for event, hooks in list(file.data.get("hooks", {}).items()):
-        hooks[:] = [hook for hook in hooks if not is_as_we_write_it(str(hook.get("bash")))]
+        hooks[:] = [hook for hook in hooks if not runs_only_us(str(hook.get("bash")))]
         if not hooks:
             del file.data["hooks"][event]
     return file.rendered() if file.data.get("hooks") else None

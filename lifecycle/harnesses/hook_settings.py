@@ -16,6 +16,7 @@ _IF_INSTALLED = "command -v lifecycle >/dev/null && lifecycle hook || true"
 COMMAND = POSIX_ONLY + _IF_INSTALLED
 FORMER_COMMANDS = ("lifecycle hook", _IF_INSTALLED)
 ON_WINDOWS = "exit 0"  # for agents that take a second command. We do not run there.
+_AROUND_OURS = frozenset(["lifecycle", "uvx", "cd", "command", "echo", "true"])
 _USUAL_INDENT = 2
 
 
@@ -40,9 +41,11 @@ def is_ours(command: str) -> bool:
     return "lifecycle" in command and bool(re.search(r"\blifecycle[\"']? hook\b", command))
 
 
-def is_as_we_write_it(command: str) -> bool:
-    """For any agent. Another spelling is its owner's, and may do more than run us."""
-    return re.sub(r" --agent \w+", "", command) in (COMMAND, *FORMER_COMMANDS)
+def runs_only_us(command: str) -> bool:
+    """In any spelling. One that runs something else too is neither copied nor removed."""
+    from lifecycle.harnesses.shell_steps import programs
+
+    return is_ours(command) and _AROUND_OURS.issuperset(programs(command))
 
 
 class HookSettings:
@@ -91,7 +94,7 @@ class HookSettings:
 
     def without_ours(self) -> str | None:
         """The text that is left once our hooks are removed. None if they were all that it had."""
-        ours = [hook for hook in self.hooks() if is_as_we_write_it(hook.command)]
+        ours = [hook for hook in self.hooks() if runs_only_us(hook.command)]
         if not ours:
             return self.rendered()
         for hook in ours:

@@ -57,10 +57,11 @@ def judge_of_many(root: str, config: Config) -> tuple[Command | None, LocalTrans
     commands = {}
     for session, transcript in local.by_session.items():
         try:
-            memory = recall(root, session) or Memory()
-            commands[session] = judge_of(root, config, transcript, memory, is_asked=True)
+            command = _own_judge(root, transcript, recall(root, session) or Memory())
         except (LifecycleError, OSError, ValueError):
             continue
+        if not command.doubt:
+            commands[session] = command
     if not commands:
         return None, local
     destinations = {session: _destination(command) for session, command in commands.items()}

@@ -30,6 +30,8 @@ def keywords_view(results: list[Reviewed], *, dry_run: bool) -> list[Block]:
     blocks: list[Block] = []
     for result in results:
         blocks += [Heading(quote(result.lesson.path), 3), _answers(result)]
+    if all(result.failure for result in results):
+        return blocks
     advice = "`lifecycle plan` now uses these answers on this machine. Nothing was edited."
     return [*blocks, Paragraph(advice, "dim")]
 

@@ -33,3 +33,19 @@ def test_our_hook_is_silent_and_succeeds_where_we_are_not_installed(shell, tmp_p
 def test_the_owners_injector_runs_as_before(shell, tmp_path):
     command = contrib_hook.with_dropout("echo lessons", 0.2)
     assert run_in(shell, command, tmp_path) == (0, "lessons", "")
+
+
+def test_the_owners_injector_has_dropout_only_while_we_are_on(repo, tmp_path, monkeypatch):
+    (tmp_path / "lifecycle").symlink_to("/bin/true")
+    monkeypatch.chdir(repo.root)
+    echo = 'printenv "LESSON_DROPOUT"_EPSILON'
+    former = f"command -v lifecycle >/dev/null && export LESSON_DROPOUT_EPSILON=0.3; {echo}"
+    command = contrib_hook.with_dropout(former, 0.2)
+    assert contrib_hook.with_dropout(command, 0.2) == command
+
+    def rate(setting=""):
+        return run_in("sh", f"{setting}\n{command}", tmp_path)[1]
+
+    assert (rate(), rate("export LIFECYCLE_RECORDER=off")) == ("0.3", "")
+    repo.run("off")
+    assert rate() == ""

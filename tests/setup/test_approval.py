@@ -153,9 +153,10 @@ def test_the_review_of_keywords_reads_only_sessions_that_may_go_to_its_judge(
     private = session_at("private", "auto")
     session_at("public", "none")
     public = {session_at("public", "auto"), session_at("public", "auto")}
+    unrecorded = claude_session(repo.root, "lock went wrong")
     assert readable() == public
     repo.configure('recorder.judge = "chosen-by-the-team"')
-    assert readable() == {private, *public}
+    assert readable() == {private, *public, unrecorded.stem}
 
 
 @pytest.mark.parametrize(
@@ -177,13 +178,13 @@ def test_a_script_counts_however_the_command_reaches_it(repo, command):
 
 
 def test_the_grader_catches_up_on_the_sessions_that_waited_for_approval(repo):
-    repo.configure('recorder.grader = "echo 0.7"')
+    repo.configure('recorder.grader = "echo 0.7"\nrecorder.judge = "none"')
     prompt(repo, "s", "hello")
     send(repo, "s", "SessionEnd")
     repo.run("judge", "--background")
     assert repo.json("session", "s")["grade"] is None
     repo.run("on")
-    repo.run("judge", "--background")
+    repo.run("judge")
     wait_until(lambda: repo.json("session", "s")["grade"] == 0.7)
 
 

@@ -5,7 +5,8 @@ import tomllib
 
 import pytest
 
-from lifecycle.harnesses import gptme
+from lifecycle.harnesses import claude_judge, gptme
+from lifecycle.recorder.judge.command import Waits
 from tests.support.checks import HABIT, WORKS, judge
 from tests.support.judged import Judged
 from tests.support.repo import Plant
@@ -86,3 +87,10 @@ def test_the_forecast_for_behaviour_comes_true_for_most_lessons(repo):
     said = repo.says("doctor", code=None)
     assert re.search(r"At 10(\.\d)? sessions a day \(by the logs\)", said)
     assert "Of your 20 lessons with coins, 20 will have enough matches in 4 weeks" in said
+
+
+def test_a_past_session_that_anthropic_answered_is_not_sent_to_a_gateway(repo, monkeypatch):
+    transcript = repo.write_rows("past.jsonl", [{"requestId": "req_01"}]).root / "past.jsonl"
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://gateway.invalid")
+    with pytest.raises(Waits):
+        claude_judge.judge_of(str(transcript), "")

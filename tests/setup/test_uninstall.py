@@ -141,3 +141,12 @@ def test_what_another_workspace_needs_stays(repo):
     second.run("uninstall")
     assert "hook --agent copilot" in repo.read(".github/hooks/lesson-lifecycle.json")
     assert "lesson-lifecycle@" in repo.read(".github/workflows/lesson-lifecycle.yml")
+
+
+def test_the_owners_spelling_of_our_hook_is_removed_from_every_event(repo):
+    repo.write(".claude/settings.json", OWNERS_HOOKS.replace("say done", "~/bin/lifecycle hook"))
+    repo.run("init")
+    repo.replace(".claude/settings.json", '{\n  "hooks"', '{"model": "opus", "hooks"').run(
+        "uninstall"
+    )
+    assert json.loads(repo.read(".claude/settings.json")) == {"model": "opus"}
