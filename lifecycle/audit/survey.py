@@ -14,7 +14,7 @@ from lifecycle.workspace.config import load_config
 from lifecycle.workspace.history import History
 from lifecycle.workspace.identity import identify
 from lifecycle.workspace.library import load_library
-from lifecycle.workspace.policy import load_manifest, never_withheld, reads_as_guard_rail
+from lifecycle.workspace.policy import load_manifest, protection, reads_as_guard_rail
 from lifecycle.workspace.worktrees import Worktrees
 
 _FINDERS = (stale.find, duplicate.find, oversize.find, broad.find, unused.find)
@@ -42,7 +42,7 @@ def survey(root: str) -> Audit:
         lesson = piece.lesson
         if lesson is None:
             return False
-        return bool(never_withheld(lesson, config, manifest) or reads_as_guard_rail(lesson, config))
+        return bool(protection(lesson, config, manifest) or reads_as_guard_rail(lesson, config))
 
     subject = Subject(root, tracked, pieces, counting.count(transcripts), is_guard_rail)
     findings = [finding for find in _FINDERS for finding in find(subject)]

@@ -119,12 +119,10 @@ def _ids_named(names: tuple[str, ...], ids: list[str]) -> set[str]:
 def _due(
     judging: "Judging", sessions: "list[Finished]", names: tuple[str, ...], *, regrade: bool
 ) -> "list[Finished]":
-    """One that ran with no judge is sent to a later one only by name."""
-    from lifecycle.recorder import opt_outs
+    from lifecycle.recorder.judge.backlog import without_the_unjudged
 
     if judging.config.recorder.judge_command and not names:
-        unjudged = opt_outs.marked(judging.root, "unjudged")
-        sessions = [session for session in sessions if session.id not in unjudged]
+        sessions = without_the_unjudged(judging.root, sessions)
     return [session for session in sessions if regrade or session.needs_judging]
 
 

@@ -69,9 +69,8 @@ def provider_in(environment: Mapping[str, str]) -> str:
 
 
 def personal_env() -> dict[str, str]:
-    for file in readable_settings("/"):
-        if file.name == PERSONAL:
-            return {name: str(value) for name, value in file.env.items()}
+    with suppress(LifecycleError, OSError):
+        return {name: str(value) for name, value in _read_settings("", PERSONAL).env.items()}
     return {}
 
 

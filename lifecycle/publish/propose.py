@@ -187,11 +187,9 @@ class Publisher:
         return "update", why
 
     def _merges_itself(self, proposal: Proposal) -> bool:
-        is_wanted = proposal.action in self._options.auto_merge and not self._options.draft
-        needs_a_person = proposal.basis == "observational" or self.plan.weakens_a_guard_rail(
-            proposal
-        )
-        return is_wanted and not needs_a_person
+        if proposal.basis == "observational" or self.plan.weakens_a_guard_rail(proposal):
+            return False
+        return proposal.action in self._options.auto_merge and not self._options.draft
 
     def _push(self, proposal: Proposal, branch: str) -> str | None:
         signed = self._options.signed_commits

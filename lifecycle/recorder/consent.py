@@ -18,6 +18,7 @@ from lifecycle.workspace.disk import replace_file
 from lifecycle.workspace.places import private_path, repository_of, within
 
 _WORD = re.compile(r"""[^\s'"`;|&<>=()]+""")  # of a command, or of a script quoted in one
+# It takes `tools/grade.sh` out of `$PWD/../tools/grade.sh`.
 _PATH_FROM_ANYWHERE = re.compile(r"(?:\$\{?\w+\}?/|\.{0,2}/)*(\w[\w./-]*)")
 _MODULE = re.compile(r"\s-m\s*(\w[\w.]*)")  # as Python is given one
 _OFF = "`lifecycle off` holds in this clone"

@@ -48,8 +48,9 @@ class Experiment:
             self._keep_private()
             return
         if not settings.is_configured:
-            # Where it once was, we were uninstalled, or this branch does not say what is protected.
-            self.memory.flips_coins &= consent.approved_terms(root) is None
+            # With an approval, it once was: we were uninstalled, or this is an older branch.
+            if consent.approved_terms(root):
+                self.memory.flips_coins = False
             return
         if not settings.judge_command:
             opt_outs.mark(root, session, "unjudged")

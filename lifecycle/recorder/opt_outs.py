@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal
 
-from lifecycle.workspace.disk import append_lines, replace_file
+from lifecycle.workspace.disk import append_lines, names_in, replace_file
 from lifecycle.workspace.places import private_path, repository_of
 from lifecycle.workspace.session_ids import public_id
 
@@ -78,10 +78,7 @@ def is_marked(root: str, session: str, opt_out: OptOut) -> bool:
 
 def marked(root: str, opt_out: OptOut) -> set[str]:
     """By their public ids."""
-    try:
-        return set(os.listdir(_folder(root, opt_out)))
-    except (FileNotFoundError, NotADirectoryError):
-        return set()
+    return set(names_in(_folder(root, opt_out)))
 
 
 def _mark_file(root: str, session: str, opt_out: OptOut) -> str:

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
-from lifecycle.workspace.disk import replace_file
+from lifecycle.workspace.disk import names_in, replace_file
 from lifecycle.workspace.places import private_path
 from lifecycle.workspace.session_ids import public_id
 
@@ -147,10 +147,7 @@ def capped_in(root: str, session: str) -> list[str]:
 
 
 def remembered_sessions(root: str) -> list[str]:
-    with suppress(FileNotFoundError):
-        names = os.listdir(private_path(root, "sessions"))
-        return [name.removesuffix(".json") for name in names if not name.startswith(".")]
-    return []
+    return [name.removesuffix(".json") for name in names_in(private_path(root, "sessions"))]
 
 
 def leave_ungraded(root: str, session: str) -> None:
@@ -159,10 +156,7 @@ def leave_ungraded(root: str, session: str) -> None:
 
 
 def ungraded_sessions(root: str) -> list[str]:
-    with suppress(FileNotFoundError):
-        names = os.listdir(private_path(root, _UNGRADED))
-        return sorted(name for name in names if not name.startswith("."))
-    return []
+    return sorted(names_in(private_path(root, _UNGRADED)))
 
 
 def take_ungraded(root: str, session: str) -> bool:

@@ -9,7 +9,8 @@ from lifecycle.harnesses.local import changed_since
 from lifecycle.recorder import consent, opt_outs
 from lifecycle.recorder.consent import Terms
 from lifecycle.recorder.judge import budget, digest
-from lifecycle.recorder.judge.backlog import finished_sessions
+from lifecycle.recorder.judge.backlog import finished_sessions, without_the_unjudged
+from lifecycle.recorder.judge.command import USUAL_ANSWER_TOKENS
 from lifecycle.setup.changes import Setup
 from lifecycle.sharing.sync import note_what_was_pushed
 from lifecycle.text import count, quote, quotes
@@ -17,7 +18,6 @@ from lifecycle.workspace import log_branch
 from lifecycle.workspace.config import AUTO
 
 _PROMPTS_IN_A_SESSION = 2
-_ANSWER_TOKENS = 1000  # by judgement
 _DOLLARS_FOR_A_MILLION_TOKENS = 1  # an example, and said to be one
 _IN_FULL = sys.maxsize  # so that nothing hides at the end of a long command
 
@@ -38,7 +38,9 @@ def approve(root: str, terms: Terms) -> None:
 def turn_on(root: str) -> None:
     """The sessions of the time that it was off stay private, even those that no hook saw."""
     since = opt_outs.off_since(root)
-    for session in [] if since is None else changed_since(root, since):
+    if since is None:
+        return
+    for session in changed_since(root, since):
         opt_outs.mark(root, session, "private")
     opt_outs.turn_on(root)
 
@@ -87,7 +89,7 @@ def _judging(terms: Terms) -> str:
     judge = quote(terms.judge, _IN_FULL)
     if terms.judge == AUTO:
         judge = "which is the session's own agent at the provider that the session came from"
-    most = _PROMPTS_IN_A_SESSION * budget.tokens_for(" " * digest.CHARACTERS, _ANSWER_TOKENS)
+    most = _PROMPTS_IN_A_SESSION * budget.tokens_for(" " * digest.CHARACTERS, USUAL_ANSWER_TOKENS)
     dollars = terms.tokens_per_day * _DOLLARS_FOR_A_MILLION_TOKENS / 1e6
     return (
         f"After each session this clone runs the judge, {judge}, on your own account. It is sent "
@@ -101,7 +103,6 @@ def _judging(terms: Terms) -> str:
 
 
 def _backlog(root: str) -> str:
-    unjudged = opt_outs.marked(root, "unjudged")
-    sessions = finished_sessions(root, {}, presume_over=True)
-    waiting = sum(session.needs_judging and session.id not in unjudged for session in sessions)
+    sessions = without_the_unjudged(root, finished_sessions(root, {}, presume_over=True))
+    waiting = sum(session.needs_judging for session in sessions)
     return f" It also gets the {count(waiting, 'session')} waiting here." if waiting else ""

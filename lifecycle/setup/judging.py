@@ -9,9 +9,8 @@ from collections.abc import Iterator
 
 from lifecycle.harnesses.interface import Check
 from lifecycle.harnesses.local import LocalTranscripts
-from lifecycle.recorder import opt_outs
 from lifecycle.recorder.judge import budget
-from lifecycle.recorder.judge.backlog import Finished, finished_sessions
+from lifecycle.recorder.judge.backlog import Finished, finished_sessions, without_the_unjudged
 from lifecycle.text import count, printable, quote
 from lifecycle.workspace.config import AUTO, Config
 from lifecycle.workspace.times import DAY, date_of
@@ -28,10 +27,9 @@ def check_judge(root: str, config: Config) -> Iterator[Check]:
     if command != AUTO and not shutil.which(on_disk):
         remedy = "Install it, or set another judge."
         yield Check("judge", "fail", f"{quote(program)} is not on PATH. {remedy}")
-    unjudged = opt_outs.marked(root, "unjudged")
     transcripts = LocalTranscripts(root).by_session
     sessions = finished_sessions(root, transcripts, presume_over=True)
-    sessions = [session for session in sessions if session.id not in unjudged]
+    sessions = without_the_unjudged(root, sessions)
     yield _record(sessions, root, config)
     reasons = Counter(session.notes.waits for session in sessions if session.notes.waits)
     for why, number in reasons.items():

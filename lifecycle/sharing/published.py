@@ -36,7 +36,7 @@ class Published:
         return {path: details.rpartition(" ")[2] for details, _, path in parts}
 
     def has(self, path: str) -> bool:
-        return self._lists(path) or any(self._files_behind(path))
+        return any(self._files_behind(path))
 
     def has_folder(self, folder: str) -> bool:
         if any(within(path, folder) for path in self.on_base):

@@ -73,7 +73,8 @@ class Screen:
             return b"", line  # nobody can tell what it names
         if public == row and _HELD not in row:
             return line, b""
-        has_news = not public.pop(_HELD, False) or _names_a_file(public)
+        was_split_before = public.pop(_HELD, False)  # so the remote has its other fields
+        has_news = _names_a_file(public) or not was_split_before
         now = json.dumps(public).encode() if has_news else b""
         later = json.dumps(rest | {_HELD: True}).encode() if _names_a_file(rest) else b""
         return now, later

@@ -28,6 +28,13 @@ def replace_file(path: str, data: bytes) -> None:
         raise
 
 
+def names_in(folder: str) -> list[str]:
+    """Without the drafts of `replace_file`. Empty if there is no such folder."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    return []
+
+
 def append_lines(path: str, lines: bytes) -> None:
     """A last line that a crash cut off is closed first, so that it spoils no other.
 

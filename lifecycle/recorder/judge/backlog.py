@@ -73,3 +73,9 @@ def finished_sessions(
                 )
                 sessions.append(finished)
     return sorted(sessions, key=lambda session: (session.notes.failures, -session.changed))
+
+
+def without_the_unjudged(root: str, sessions: list[Finished]) -> list[Finished]:
+    """One that ran with no judge is sent to a later one only by name."""
+    unjudged = opt_outs.marked(root, "unjudged")
+    return [session for session in sessions if session.id not in unjudged]

@@ -19,7 +19,7 @@ from lifecycle.workspace.session_ids import digest, public_model
 
 _QUOTED_CHARACTERS = 300
 _NAME_BYTES = 4
-_USUAL_ANSWER_TOKENS = 1000  # by judgement
+USUAL_ANSWER_TOKENS = 1000  # by judgement
 _SIGNED_OUT = re.compile("Not logged in|No authentication information")  # Claude Code; Copilot
 
 
@@ -39,7 +39,7 @@ class Command(NamedTuple):
     # An agent that starts in the repository obeys the settings there, which a pull can change.
     folder: str = "/"
     models: Sequence[str] = ()  # each is tried with `--model`, until one answers
-    answer_tokens: int = _USUAL_ANSWER_TOKENS  # the limit, where the command sets one
+    answer_tokens: int = USUAL_ANSWER_TOKENS  # the limit, where the command sets one
     environment: Mapping[str, str] = {}
     home: ScratchHome | None = None
     doubt: str = ""  # why the session may not have come from where this sends it
