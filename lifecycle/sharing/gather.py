@@ -104,7 +104,8 @@ class _Copier:
 
     def _store(self, kind: Kind, rows: list[Row]) -> None:
         """In this order, a crash repeats rows, which `sync` drops, and loses none."""
-        unsynced.append(self.root, kind, rows)
+        private = opt_outs.marked(self.root, "private")
+        unsynced.append(self.root, kind, [row for row in rows if row["session_id"] not in private])
         self.bookmarks.save()
 
     def _is_from_here(self, record: Record) -> bool:

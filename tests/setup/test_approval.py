@@ -226,7 +226,7 @@ def test_a_record_from_the_time_that_it_was_off_is_not_shared(judged, origin):
     judged.repo.write_rows(
         RECORDS, [record, record | {"session_id": "0000000b", "start_time": 1.7e9}]
     )
-    judged.repo.run("sync")
+    assert "Added 1 row " in judged.repo.says("sync")
     assert ("0000000a" in pushed(origin), "0000000b" in pushed(origin)) == (False, True)
 
 
